@@ -22,6 +22,11 @@ enum ramp_shape {
     RAMP_EXPONENTIAL,
 };
 
+enum ramp_over {
+    RAMP_OVER_TIME,
+    RAMP_OVER_REQUESTS,
+};
+
 enum length_distribution {
     LENGTH_CONSTANT,
     LENGTH_UNIFORM,
@@ -204,6 +209,9 @@ enum counting {
     FIELD(flag, beam_search)                                                                 \
     FIELD(text, extra_body) /* a JSON object */                                              \
     FIELD(flag, lists_requests)                                                              \
+    FIELD(flag, lists_details) /* of each, as in request_details.h */                        \
+    FIELD(flag, lists_events)                                                                \
+    FIELD(flag, lists_texts)                                                                 \
     FIELD(flag, show_response)                                                               \
     FIELD(integer, dataset)                                                                  \
     FIELD(bytes, samples) /* these two are tables, as in corpus.h */                         \
@@ -237,10 +245,16 @@ enum counting {
     FIELD(integer, max_tokens_cap)                                                           \
     FIELD(integer, users) /* with a rate, the cap on requests in flight */                   \
     FIELD(real, spawn_rate_per_s)                                                            \
+    FIELD(integer, spawn_batch)                                                              \
+    FIELD(integer, spawn_jitter_ns)                                                          \
     FIELD(integer, burst_ns)                                                                 \
     FIELD(real, qps) /* may be infinite, or 0 at the foot of a linear ramp */                \
     FIELD(integer, qps_distribution)                                                         \
     FIELD(real, burstiness)                                                                  \
+    FIELD(flag, first_gap) /* the first task too waits for one */                            \
+    FIELD(flag, fits_gaps)                                                                   \
+    FIELD(real, gap_scale) /* by which they are fitted */                                    \
+    FIELD(integer, ramp_over)                                                                \
     FIELD(real, ramp_to_qps)                                                                 \
     FIELD(integer, ramp_shape)                                                               \
     FIELD(integer, ramp_time_ns) /* 0: the run time, or all of num_requests */               \

@@ -14,7 +14,7 @@
  * repeated. What must arrive exactly once goes as a parcel, in the chunks of a channel. */
 
 /* Every message begins with it. Raise it with any change to a message or a parcel. */
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 #define HEARTBEAT_PERIOD_NS (250 * NS_PER_MS)
 #define WORKER_NAME_CAPACITY 96
