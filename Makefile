@@ -42,7 +42,7 @@ PYTEST = $(WITH_BUILD) $(VENV)/bin/python -m pytest $(PYTEST_ARGS)
 .PHONY: all help install uninstall clean docs demo test test-sanitize test-llama test-nginx \
 	test-tokenizers test-hosts lint format fuzz bench bench-streams bench-tokenizer bench-workloads \
 	bench-cluster bench-scripts bench-report test-html test-prometheus unit programs fuzzers \
-	benches test-statistics test-capacity FORCE
+	benches test-statistics test-capacity test-compat FORCE
 
 all: $(BUILD)/throng ## Build build/throng; installs nothing, and names what is missing
 
@@ -88,6 +88,12 @@ test-capacity: ## * Test whole sweeps and searches, and the guide's commands
 	@scripts/venv.sh $(VENV) tests/requirements.txt
 	@$(MAKE) -s $(AGAIN) all
 	$(PYTEST) --numprocesses 2 --dist worksteal tests/capacity
+
+test-compat: ## * Test the stand-ins for other benchmarks, flag by flag
+	@scripts/packages.sh install build test
+	@scripts/venv.sh $(VENV) tests/requirements.txt
+	@$(MAKE) -s $(AGAIN) all
+	$(PYTEST) --numprocesses 3 --dist worksteal tests/compat
 
 test-llama: ## * Test against a real llama.cpp server
 	@scripts/packages.sh install build test

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/compat/compat.h"
 #include "cli/options/help.h"
 #include "cli/options/spelling.h"
 #include "common/base/console.h"
@@ -42,6 +43,7 @@ static enum exit_code print_overview(void)
         const struct command *command = subcommands[i].syntax;
         buffer_printf(&text, "  %-8s %s\n", command->name, command->summary);
     }
+    buffer_printf(&text, "  %-8s %s\n", COMPAT_NAME, COMPAT_SUMMARY);
     buffer_printf(
         &text,
         "\nFor example:\n  throng %s %s\n\n"
@@ -75,6 +77,7 @@ static const struct subcommand *find_subcommand(const char *word)
         }
         spelling_consider(&spelling, subcommands[i].syntax->name);
     }
+    spelling_consider(&spelling, COMPAT_NAME);
     spelling_consider(&spelling, "help");
     spelling_consider(&spelling, "version");
     if (spelling.best) {
@@ -93,15 +96,23 @@ static bool is_help_flag(const char *word)
     return strcmp(word, "-h") == 0 || strcmp(word, "--help") == 0;
 }
 
-static enum exit_code run_subcommand(const struct subcommand *subcommand, char **words)
+/* False if the words ask for neither help nor the version. */
+static bool answer_question(const struct command *command, char **words, enum exit_code *code)
 {
     for (char **word = words; *word; word++) {
-        if (is_help_flag(*word)) {
-            return print_help(subcommand->syntax);
+        if (is_help_flag(*word) || strcmp(*word, "--version") == 0) {
+            *code = is_help_flag(*word) ? print_help(command) : print_version();
+            return true;
         }
-        if (strcmp(*word, "--version") == 0) {
-            return print_version();
-        }
+    }
+    return false;
+}
+
+static enum exit_code run_subcommand(const struct subcommand *subcommand, char **words)
+{
+    enum exit_code code;
+    if (answer_question(subcommand->syntax, words, &code)) {
+        return code;
     }
     struct error error;
     struct options *options = options_read(subcommand->syntax, all_commands, words, &error);
@@ -109,7 +120,7 @@ static enum exit_code run_subcommand(const struct subcommand *subcommand, char *
         console_error("%s", error.message);
         return EXIT_CODE_USAGE;
     }
-    enum exit_code code = subcommand->run(options);
+    code = subcommand->run(options);
     options_destroy(&options);
     return code;
 }
@@ -117,6 +128,23 @@ static enum exit_code run_subcommand(const struct subcommand *subcommand, char *
 static bool asks_for_help(const char *word)
 {
     return is_help_flag(word) || strcmp(word, "help") == 0;
+}
+
+static enum exit_code dispatch_compat(char **words, bool wants_help)
+{
+    if (!words[0] || asks_for_help(words[0])) {
+        struct buffer text = {0};
+        compat_write_overview(&text);
+        return print(&text);
+    }
+    const struct dialect *dialect = compat_find(words[0]);
+    enum exit_code code;
+    if (!dialect) {
+        return EXIT_CODE_USAGE;
+    }
+    return wants_help                                           ? print_help(dialect->syntax)
+           : answer_question(dialect->syntax, words + 1, &code) ? code
+                                                                : compat_run(dialect, words + 1);
 }
 
 static enum exit_code dispatch(char **words)
@@ -128,6 +156,9 @@ static enum exit_code dispatch(char **words)
     const char *name = words[wants_help];
     if (strcmp(name, "--version") == 0 || strcmp(name, "version") == 0) {
         return print_version();
+    }
+    if (strcmp(name, COMPAT_NAME) == 0) {
+        return dispatch_compat(words + wants_help + 1, wants_help);
     }
     const struct subcommand *subcommand = find_subcommand(name);
     if (!subcommand) {

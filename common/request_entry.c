@@ -6,7 +6,7 @@
 
 struct request_entry request_entry_blank(void)
 {
-    struct request_entry entry;
+    struct request_entry entry = {.details = {.events = span_of(""), .text = span_of("")}};
     for (size_t i = 0; i < ENTRY_TEXT_COUNT; i++) {
         entry.texts[i] = span_of("");
     }
@@ -68,6 +68,10 @@ static void wire_entry(struct wire *wire, struct request_entry *entry)
     }
     for (size_t i = 0; i < ENTRY_TEXT_COUNT; i++) {
         wire_bytes(wire, &entry->texts[i]);
+    }
+    wire_flag(wire, &entry->has_details);
+    if (entry->has_details) {
+        request_details_wire(wire, &entry->details);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/span.h"
+#include "common/request_details.h"
 
 /* One request's own figures, for --requests and --record-requests. The names are a promise. */
 
@@ -44,6 +45,8 @@ enum entry_number {
 struct request_entry {
     struct span texts[ENTRY_TEXT_COUNT]; /* borrowed and untrusted; empty if absent */
     double numbers[ENTRY_NUMBER_COUNT];  /* NaN if absent */
+    bool has_details;                    /* if the plan lists them */
+    struct request_details details;      /* borrowed */
 };
 
 struct request_entry request_entry_blank(void);

@@ -4,6 +4,7 @@
 
 #include "common/base/console.h"
 #include "common/base/random.h"
+#include "master/audience.h"
 #include "master/cluster/dispatch.h"
 #include "master/export/prometheus.h"
 #include "master/fleet.h"
@@ -22,6 +23,7 @@ struct master {
     struct prometheus *prometheus;
     struct scrape *scrape;
     struct terminal *terminal;
+    struct audience *audience; /* never NULL */
     bool wants_terminal;
 };
 
@@ -67,7 +69,11 @@ static void on_start(void *context, const struct plan *plan, int64_t workers)
         master->terminal = terminal_open(
             master->fleet.loop, &(struct terminal_hooks){steer, tell_target, stop, master});
     }
-    scrape_begin(master->scrape, loop_now_ns(master->fleet.loop) + DISPATCH_LEAD_NS);
+    int64_t start_ns = loop_now_ns(master->fleet.loop) + DISPATCH_LEAD_NS;
+    scrape_begin(master->scrape, start_ns);
+    if (master->audience->on_start) {
+        master->audience->on_start(master->audience, plan, start_ns);
+    }
 }
 
 static void on_progress(void *context, const struct progress *progress)
@@ -75,6 +81,9 @@ static void on_progress(void *context, const struct progress *progress)
     struct master *master = context;
     scrape_collect(master->scrape);
     journal_add_progress(&master->journal, progress);
+    if (master->audience->on_progress) {
+        master->audience->on_progress(master->audience, progress);
+    }
     if (master->prometheus) {
         prometheus_update(master->prometheus, progress);
     }
@@ -93,7 +102,14 @@ static void on_responses(void *context, const struct text_list *responses, int64
 
 static void on_report(void *context, const char *worker, const struct report *report)
 {
-    journal_add_report(&((struct master *)context)->journal, worker, report);
+    struct master *master = context;
+    struct audience *audience = master->audience;
+    journal_add_report(&master->journal, worker, report);
+    struct span packed = buffer_span(&report->requests);
+    for (struct request_entry entry;
+         audience->on_request && request_entry_unpack(&packed, &entry);) {
+        audience->on_request(audience, worker, &entry);
+    }
 }
 
 static void on_end(void *context)
@@ -113,7 +129,8 @@ static bool open_all(struct master *master, struct error *error)
     }
     const struct master_config *config = master->config;
     if (config->prometheus.is_on &&
-        !(master->prometheus = prometheus_open(master->fleet.loop, &config->prometheus, error))) {
+        !(master->prometheus =
+              prometheus_open(master->fleet.loop, &config->prometheus, master->audience, error))) {
         return false;
     }
     if (!scrape_open(&master->scrape, master->plan, &config->scrape, error)) {
@@ -183,7 +200,9 @@ enum exit_code master_run(const struct plan *plan, const struct master_config *c
         console_error("%s", error.message);
         return EXIT_CODE_USAGE;
     }
+    struct audience nobody = {0};
     struct master master = {
+        .audience = config->audience ? config->audience : &nobody,
         .plan = plan,
         .config = config,
         .journal = journal_start(config, settings),
@@ -214,6 +233,9 @@ enum exit_code master_run(const struct plan *plan, const struct master_config *c
         code = EXIT_CODE_INCOMPLETE;
     }
     console_catch_up();
+    if (result && master.audience->on_result) {
+        code = master.audience->on_result(master.audience, result, code);
+    }
     /* Last, so that the files are there even if nobody ever leaves it. */
     if (result && had_terminal && !master.fleet.was_told_to_leave) {
         terminal_browse(result);

@@ -71,6 +71,7 @@ struct output_config {
     char *junit;
     char *requests; /* written as they come, and not by publish_result */
     struct bucket_config bucket;
+    bool omits_summary; /* but for its caveats, which go to standard error */
 };
 
 struct prometheus_config {
@@ -119,6 +120,7 @@ struct master_config {
     int64_t fixed_users; /* what a script's fixed counts add up to */
     bool has_only_fixed_users;
     struct workload_facts workload;
+    struct audience *audience; /* borrowed; NULL for none */
 };
 
 #endif

@@ -41,6 +41,11 @@ struct command {
     size_t section_count;
     size_t settings_size;
     const struct refused_option *refused; /* NULL, or ends with a row without a name */
+    /* Another program's. In its flags `_` equals `-`; its options have only the variables that
+     * their rows name; and `refused` may name flags that have no row, a short one by its letter. */
+    bool is_foreign;
+    /* Optional, in place of reading YAML. `path` is that of --config, or NULL. */
+    bool (*read_files)(struct options *options, const char *path, struct error *error);
     /* Its keys are passed over in a config file, so that one file can serve both commands. */
     const struct command *sibling;
     /* Optional. Runs when all values are in: checks them against each other, derives the rest. */

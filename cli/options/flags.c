@@ -26,7 +26,7 @@ static struct flag find_long_flag(const struct options *options, char *word)
     struct flag flag = {slot_named(options, name), word[size] ? word + size + 1 : NULL, false};
     if (!flag.slot && span_starts_with(span_of(name), "no-")) {
         struct slot *slot = slot_named(options, name + strlen("no-"));
-        flag.slot = slot && slot->option->type == &option_switch ? slot : NULL;
+        flag.slot = slot && option_has_no_form(options->command, slot->option) ? slot : NULL;
         flag.negated = true;
     }
     if (flag.slot && flag.slot->option->variable_only) {
@@ -61,9 +61,37 @@ static void refuse_letter(const struct options *options, char letter, struct err
     error_set(error, "unknown flag -%c; see `throng %s --help`", letter, name);
 }
 
+static struct flag find_letters(const struct options *options, char *word)
+{
+    struct span written = {word + 1, strcspn(word + 1, "=")};
+    char *end = word + 1 + written.size;
+    for (size_t i = 0; i < options->slot_count; i++) {
+        const char *letters = options->slots[i].option->letters;
+        if (letters && span_is(written, letters)) {
+            return (struct flag){&options->slots[i], *end ? end + 1 : NULL, false};
+        }
+    }
+    return (struct flag){0};
+}
+
+static bool check_foreign_flag(const struct command *command, const char *word, struct error *error)
+{
+    char name[OPTION_NAME_CAPACITY];
+    bool is_long = word[1] == '-';
+    snprintf(name, sizeof name, "%.*s", is_long ? (int)strcspn(word + 2, "=") : 1,
+             word + 1 + is_long);
+    const struct refused_option *row = command->is_foreign ? command_refusal(command, name) : NULL;
+    return !row || error_set(error, "%s%s does not go with `throng %s`: %s", is_long ? "--" : "-",
+                             name, command->name, row->reason);
+}
+
 /* On failure the flag has no slot. */
 static struct flag find_flag(const struct options *options, char *word, struct error *error)
 {
+    struct flag lettered = find_letters(options, word);
+    if (lettered.slot || !check_foreign_flag(options->command, word, error)) {
+        return lettered;
+    }
     if (word[1] == '-') {
         struct flag flag = find_long_flag(options, word + 2);
         if (!flag.slot) {
@@ -99,9 +127,11 @@ static bool refuse_word(const struct options *options, const struct option *prev
         snprintf(advice, sizeof advice, "give a URL with -%c", host->option->letter);
     } else if (extension && (strcmp(extension, ".yaml") == 0 || strcmp(extension, ".yml") == 0)) {
         snprintf(advice, sizeof advice, "give a config file with --config");
-    } else if (previous && previous->type == &option_switch) {
+    } else if (previous && option_has_no_form(options->command, previous)) {
         snprintf(advice, sizeof advice, "--%s takes no value, and --no-%s turns it off",
                  previous->name, previous->name);
+    } else if (previous && previous->type == &option_switch) {
+        snprintf(advice, sizeof advice, "--%s takes no value", previous->name);
     } else if (previous) {
         snprintf(advice, sizeof advice, "--%s takes one value, so quote any that has spaces",
                  previous->name);
@@ -132,14 +162,16 @@ static bool assign_flag(const struct flag *flag, char ***words, struct error *er
     if (flag->negated && value) {
         return error_set(error, "%s takes no value; leave out the = and what follows it", label);
     }
-    if (!value && option->type != &option_switch) {
-        if (!**words || looks_like_flag(**words)) {
+    bool has_word = **words && !looks_like_flag(**words);
+    bool is_switch = option->type == &option_switch;
+    if (!value && !is_switch && (has_word || !option->type->may_stand_alone)) {
+        if (!has_word) {
             return error_set(error, "%s needs a value, as in %s=%s", label, origin,
                              option->placeholder ? option->placeholder : option->type->placeholder);
         }
         value = *(*words)++;
     }
-    const char *text = value ? value : flag->negated ? "false" : "true";
+    const char *text = value ? value : !is_switch ? "" : flag->negated ? "false" : "true";
     bool ok = slot_assign(flag->slot, OPTION_FROM_FLAG, origin, text, error);
     if (value && option->type->conceal) {
         option->type->conceal(value);

@@ -5,13 +5,19 @@
 #define TERMINAL_WIDTH 100
 #define TEXT_COLUMN 34
 
-static void append_flag(const struct option *option, struct buffer *out)
+static void append_flag(const struct command *command, const struct option *option,
+                        struct buffer *out)
 {
     if (option->letter) {
         buffer_printf(out, "-%c, ", option->letter);
     }
-    if (option->type == &option_switch) {
+    if (option->letters) {
+        buffer_printf(out, "-%s, ", option->letters);
+    }
+    if (option_has_no_form(command, option)) {
         buffer_printf(out, "--%s, --no-%s", option->name, option->name);
+    } else if (option->type == &option_switch) {
+        buffer_printf(out, "--%s", option->name);
     } else {
         buffer_printf(out, "--%s %s", option->name,
                       option->placeholder ? option->placeholder : option->type->placeholder);
@@ -67,13 +73,16 @@ static void append_terminal_row(const struct command *command, const struct opti
         option_variable(command, option, variable);
         buffer_printf(out, "  %s (variable only)", variable);
     } else {
-        buffer_append_text(out, option->letter ? "  " : "      ");
-        append_flag(option, out);
+        buffer_append_text(out, option->letter || option->letters ? "  " : "      ");
+        append_flag(command, option, out);
     }
     struct buffer text = {0};
     append_meaning(option, &text);
-    if (default_of(option)) {
+    if (option->fallback || option_has_no_form(command, option)) {
         buffer_printf(&text, " (default: %s)", default_of(option));
+    }
+    if (option->variable && !option->variable_only) {
+        buffer_printf(&text, " [%s]", option->variable);
     }
     append_wrapped(buffer_text(&text), out->size - line_start, out);
     out->failed |= text.failed;
@@ -82,11 +91,7 @@ static void append_terminal_row(const struct command *command, const struct opti
 
 static bool is_refused(const struct command *command, const struct option *option)
 {
-    const struct refused_option *row = command->refused;
-    while (row && row->name && strcmp(row->name, option->name) != 0) {
-        row++;
-    }
-    return row && row->name;
+    return command_refusal(command, option->name) != NULL;
 }
 
 static size_t count_refused(const struct command *command, const struct option_section *section)
@@ -129,6 +134,11 @@ void help_for_terminal(const struct command *command, struct buffer *out)
             }
         }
     }
+    if (command->is_foreign) {
+        buffer_append_text(out, "\nIn a flag's name _ equals -. A flag beats the variable in its "
+                                "brackets.\n");
+        return;
+    }
     buffer_append_text(out, "\nGeneral:\n");
     append_terminal_row(command, &config_option, out);
     buffer_printf(out, "%-*sShow this text\n", TEXT_COLUMN, "  -h, --help");
@@ -153,7 +163,7 @@ static void append_manual_row(const struct command *command, const struct option
         buffer_printf(out, "| | `%s` | |", variable);
     } else {
         buffer_append_text(out, "| `");
-        append_flag(option, out);
+        append_flag(command, option, out);
         buffer_printf(out, "` | `%s` | `%s` |", variable, key);
     }
     buffer_printf(out, " %s | ", default_of(option) ? default_of(option) : "");

@@ -32,9 +32,13 @@ struct option {
     const char *const *choices;
     const char *(*choice_at)(size_t index); /* in place of `choices`; NULL past the end */
     const char *help;                       /* without a final full stop */
-    char letter;                            /* 'u' for -u */
-    bool variable_only;                     /* flags and files are too easily seen */
-    bool unrecorded;                        /* left out of options_record */
+    /* These three are for another program's command. */
+    const char *variable; /* without one, it has none */
+    const char *letters;  /* "pcml" for -pcml */
+    bool has_no_form;     /* a switch that --no-NAME turns off */
+    char letter;          /* 'u' for -u */
+    bool variable_only;   /* flags and files are too easily seen */
+    bool unrecorded;      /* left out of options_record */
 };
 
 /* How text becomes a field. Only `parse` is required. */
@@ -49,8 +53,9 @@ struct option_type {
     /* Overwrites the secret parts of a command-line word. Set for every type that may hold any. */
     void (*conceal)(char *text);
     bool repeats;
-    bool takes_words; /* after one flag, each word up to the next flag is another value */
-    bool is_json;     /* so a config file may write it as a mapping, at any depth */
+    bool takes_words;     /* after one flag, each word up to the next flag is another value */
+    bool may_stand_alone; /* without a value, which is then empty */
+    bool is_json;         /* so a config file may write it as a mapping, at any depth */
 };
 
 extern const struct option_type option_switch;      /* bool: --name and --no-name */

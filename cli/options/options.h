@@ -22,6 +22,22 @@ struct options *options_read(const struct command *command,
                              const struct command *const *all_commands, char **words,
                              struct error *error);
 
+/* A flag's value, given on behalf of `origin`, which messages then name. */
+struct option_value {
+    const char *name;
+    const char *origin;
+    const char *text;
+};
+
+/* From these values, the defaults, and of the variables only those that have no flag. They are not
+ * checked against each other until options_finish. NULL on bad input. */
+struct options *options_make(const struct command *command, const struct option_value *values,
+                             size_t count, struct error *error);
+bool options_finish(struct options *options, struct error *error);
+
+/* The command's rows in order, without --config; NULL past the last. */
+const struct option *options_row(const struct options *options, size_t index);
+
 /* Frees *options, if any, with the settings and the text in their fields, and sets it to NULL. */
 void options_destroy(struct options **options);
 
@@ -45,6 +61,10 @@ bool options_imply(struct options *options, const char *name, const char *text,
 /* Sets a value as if the user had, on behalf of `origin`, which messages then name. */
 bool options_set_for(struct options *options, const char *name, const char *origin,
                      const char *text, struct error *error);
+
+/* One value as in a record, but also that of a file. The caller owns it; NULL if memory runs out.
+ */
+json_t *options_value(const struct options *options, const char *name);
 
 /* The effective values by config key, null where there is none, with secrets redacted. A config
  * file may hold it. The caller owns it; NULL if memory runs out. */

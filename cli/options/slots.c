@@ -66,10 +66,35 @@ void options_destroy(struct options **options)
     *options = NULL;
 }
 
+static bool spells(const struct command *command, const char *written, const char *name)
+{
+    for (; *written && *name; written++, name++) {
+        bool are_dashes = command->is_foreign && strchr("-_", *written) && strchr("-_", *name);
+        if (*written != *name && !are_dashes) {
+            return false;
+        }
+    }
+    return *written == *name;
+}
+
+const struct refused_option *command_refusal(const struct command *command, const char *name)
+{
+    const struct refused_option *row = command->refused;
+    while (row && row->name && !spells(command, name, row->name)) {
+        row++;
+    }
+    return row && row->name ? row : NULL;
+}
+
+bool option_has_no_form(const struct command *command, const struct option *option)
+{
+    return option->type == &option_switch && (!command->is_foreign || option->has_no_form);
+}
+
 struct slot *slot_named(const struct options *options, const char *name)
 {
     for (size_t i = 0; i < options->slot_count; i++) {
-        if (strcmp(options->slots[i].option->name, name) == 0) {
+        if (spells(options->command, name, options->slots[i].option->name)) {
             return &options->slots[i];
         }
     }
@@ -113,6 +138,10 @@ void option_key(const struct option *option, char key[OPTION_NAME_CAPACITY])
 void option_variable(const struct command *command, const struct option *option,
                      char variable[OPTION_NAME_CAPACITY])
 {
+    if (command->is_foreign) {
+        snprintf(variable, OPTION_NAME_CAPACITY, "%s", option->variable ? option->variable : "");
+        return;
+    }
     snprintf(variable, OPTION_NAME_CAPACITY, "%s%s",
              command->variable_prefix ? command->variable_prefix : "THRONG_", option->name);
     for (char *at = variable; *at; at++) {

@@ -4,7 +4,8 @@
 #include "cli/options/options.h"
 #include "common/base/span.h"
 
-/* What the readers of flags, variables and files share. Private to this folder. */
+/* What the readers of flags, variables and files share. Private to this folder, and to a
+ * command's `read_files`. */
 
 #define OPTION_NAME_CAPACITY 80
 
@@ -36,12 +37,17 @@ struct options *options_new(const struct command *command,
 /* NULL if there is none. */
 struct slot *slot_named(const struct options *options, const char *name);
 const struct option *command_option_named(const struct command *command, const char *name);
+const struct refused_option *command_refusal(const struct command *command, const char *name);
+
+bool option_has_no_form(const struct command *command, const struct option *option);
 
 /* Parses `text` into the field, unless a stronger source has set it. The error names no origin. */
 bool slot_assign(struct slot *slot, enum option_source source, const char *origin, const char *text,
                  struct error *error);
 
 void option_key(const struct option *option, char key[OPTION_NAME_CAPACITY]);
+
+/* Empty if it has none. */
 void option_variable(const struct command *command, const struct option *option,
                      char variable[OPTION_NAME_CAPACITY]);
 

@@ -29,6 +29,11 @@ static inline bool span_ends_with(struct span span, const char *suffix)
            (size == 0 || memcmp(span.data + span.size - size, suffix, size) == 0);
 }
 
+static inline bool span_equals(struct span a, struct span b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
 static inline bool span_is(struct span span, const char *text)
 {
     return span.size == strlen(text) && span_starts_with(span, text);

@@ -64,10 +64,10 @@ size_t text_character_size(struct span text)
     return size;
 }
 
-/* C0 and C1 controls, and the marks that reorder or break a line. */
-static bool is_control(const char *character, size_t size)
+bool text_is_control(struct span character)
 {
-    const unsigned char *bytes = (const unsigned char *)character;
+    const unsigned char *bytes = (const unsigned char *)character.data;
+    size_t size = character.size;
     if (size == 1) {
         return bytes[0] < 0x20 || bytes[0] == 0x7F;
     }
@@ -94,7 +94,7 @@ void text_sanitize(char *out, size_t capacity, struct span text)
             space_owed = used > 0;
             continue;
         }
-        if (size == 0 || is_control(character, size)) {
+        if (size == 0 || text_is_control((struct span){character, size})) {
             character = "?";
             size = 1;
         }

@@ -23,6 +23,9 @@ bool text_replace(char **text, const char *value);
 /* Length of the well-formed UTF-8 character that `text` starts with, or 0. */
 size_t text_character_size(struct span text);
 
+/* Of one such character: C0 and C1 controls, and the marks that reorder or break a line. */
+bool text_is_control(struct span character);
+
 /* A token in the words of RFC 9110, as a method and a header's name are. */
 bool text_is_http_token(struct span text);
 

@@ -34,6 +34,7 @@ struct prometheus {
     struct MHD_Daemon *daemon;
     struct watch watch;
     struct timer timer;
+    struct audience *audience;
     json_t *highest;
     struct MHD_Response *page; /* NULL if memory ran out */
     struct MHD_Response *hint;
@@ -65,6 +66,9 @@ void prometheus_update(struct prometheus *prometheus, const struct progress *pro
 {
     struct buffer text = {0};
     metrics_page_write(progress, prometheus->highest, &text);
+    if (prometheus->audience->write_metrics) {
+        prometheus->audience->write_metrics(prometheus->audience, progress, &text);
+    }
     drop_response(&prometheus->page);
     if (!text.failed) {
         prometheus->page =
@@ -218,7 +222,7 @@ static bool start(struct prometheus *prometheus, const struct prometheus_config 
 }
 
 struct prometheus *prometheus_open(struct loop *loop, const struct prometheus_config *config,
-                                   struct error *error)
+                                   struct audience *audience, struct error *error)
 {
     struct prometheus *prometheus = calloc(1, sizeof *prometheus);
     if (!prometheus) {
@@ -226,6 +230,7 @@ struct prometheus *prometheus_open(struct loop *loop, const struct prometheus_co
         return NULL;
     }
     prometheus->loop = loop;
+    prometheus->audience = audience;
     prometheus->watch.on_ready = on_ready;
     prometheus->timer.on_due = on_due;
     if (!start(prometheus, config, error)) {

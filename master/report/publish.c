@@ -150,11 +150,11 @@ bool publish_result(const struct result *result, json_t *settings,
                     const struct output_config *outputs, const char *record_path)
 {
     struct output_list list = list_outputs(outputs, record_path);
-    bool is_output_taken = has_dash(&list);
+    bool is_output_taken = has_dash(&list) || outputs->omits_summary;
     struct buffer summary = {0};
     struct upload_list uploads = {0};
     bool published = true;
-    summary_write(result, &summary);
+    (outputs->omits_summary ? summary_write_caveats : summary_write)(result, &summary);
     for (const struct output *output = list.items; output < list.items + list.count; output++) {
         struct buffer content = {0};
         bool written = true;

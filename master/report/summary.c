@@ -187,6 +187,24 @@ static void write_findings(const struct text_list *findings, struct buffer *out)
     }
 }
 
+static void write_judgement(const struct result *result, struct buffer *out)
+{
+    buffer_append_text(out, result->warnings.count > 0 ? "\nWarnings\n" : "");
+    write_findings(&result->warnings, out);
+    write_thresholds(result, out);
+    buffer_append_text(out, result->valid
+                                ? "\nVerdict: valid. The generator kept up.\n"
+                                : "\nVerdict: INVALID. The generator affected these figures.\n");
+    write_findings(&result->reasons, out);
+}
+
+void summary_write_caveats(const struct result *result, struct buffer *out)
+{
+    write_errors(result, false, out);
+    write_changes(result, out);
+    write_judgement(result, out);
+}
+
 void summary_write(const struct result *result, struct buffer *out)
 {
     buffer_append_text(out, "\n");
@@ -201,11 +219,5 @@ void summary_write(const struct result *result, struct buffer *out)
     write_errors(result, true, out);
     write_workers(result, out);
     write_changes(result, out);
-    buffer_append_text(out, result->warnings.count > 0 ? "\nWarnings\n" : "");
-    write_findings(&result->warnings, out);
-    write_thresholds(result, out);
-    buffer_append_text(out, result->valid
-                                ? "\nVerdict: valid. The generator kept up.\n"
-                                : "\nVerdict: INVALID. The generator affected these figures.\n");
-    write_findings(&result->reasons, out);
+    write_judgement(result, out);
 }

@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/json/scanner.h"
+#include "common/request_details.h"
 #include "worker/providers/server_message.h"
 
 #define MAX_DOCUMENT_BYTES SSE_MAX_EVENT_BYTES
@@ -68,12 +69,13 @@ struct reply_terms reply_terms_of(const struct provider *provider, const struct 
         .work = (enum work_kind)plan->work,
         .asks_for_stream = plan->stream,
         .keeps_body = plan->work == WORK_HTTP && plan->show_response,
+        .keeps_marks = plan->lists_events,
         .inputs = plan_inputs(plan),
         .asks_for_best = plan->extra_body && (strstr(plan->extra_body, "\"top_n\"") ||
                                               strstr(plan->extra_body, "\"top_k\"")),
         .output = {.choices = plan_choices(plan),
                    .usage = provider->usage,
-                   .keeps_text = plan->show_response},
+                   .keeps_text = plan->show_response || plan->lists_texts},
     };
 }
 
@@ -94,10 +96,12 @@ void reply_begin(struct reply *reply, const struct reply_terms *terms)
         .sse = reply->sse,
         .document = reply->document,
         .body = reply->body,
+        .marks = reply->marks,
     };
     empty(&reply->message);
     empty(&reply->document);
     empty(&reply->body);
+    empty(&reply->marks);
     sse_reset(&reply->sse);
     if (!output_begin(&reply->output, &terms->output)) {
         fail_for_memory(reply);
@@ -110,6 +114,7 @@ void reply_release(struct reply *reply)
     buffer_free(&reply->message);
     buffer_free(&reply->document);
     buffer_free(&reply->body);
+    buffer_free(&reply->marks);
     sse_free(&reply->sse);
     json_stream_free(&reply->objects);
 }
@@ -133,13 +138,27 @@ void reply_take_header(struct reply *reply, struct span name, struct span value)
     }
 }
 
+static void mark_event(struct reply *reply, bool has_choices, bool has_output)
+{
+    int64_t before_ns = reply->marks.size > 0 ? reply->last_mark_ns : reply->first_event_ns;
+    reply_marks_add(&reply->marks, reply->arrived_ns - before_ns, has_choices, has_output);
+    reply->last_mark_ns = max_i64(reply->arrived_ns, before_ns);
+    if (reply->marks.failed) {
+        fail_for_memory(reply);
+    }
+}
+
 static void take_progress(struct reply *reply, const struct reply_event *event)
 {
+    int64_t earlier_events = reply->output.output_events;
     enum output_status status = output_take(&reply->output, event, reply->arrived_ns);
     if (status == OUTPUT_OUT_OF_MEMORY) {
         fail_for_memory(reply);
     } else if (status == OUTPUT_STRAY_CHOICE) {
         fail_plainly(reply, FAILURE_BAD_RESPONSE, "a choice beyond those that were asked (--n)");
+    }
+    if (reply->terms.keeps_marks && (event->choice_count > 0 || !event->ends_stream)) {
+        mark_event(reply, event->choice_count > 0, reply->output.output_events > earlier_events);
     }
     enum stream_ending ending = reply->terms.api->ending;
     reply->stream_ended = event->ends_stream;

@@ -29,6 +29,7 @@ struct reply_terms {
     bool asks_for_stream;
     bool asks_for_best; /* results of a rerank, not for all */
     bool keeps_body;    /* of a plain reply, or one with vectors */
+    bool keeps_marks;
     int16_t accepted_statuses[REPLY_MAX_ACCEPTED_STATUSES]; /* in a plain one, beyond 399 */
     int64_t inputs;
     struct output_terms output;
@@ -56,6 +57,8 @@ struct reply {
     struct buffer document;
     struct buffer body; /* as it came, if it is kept */
     int64_t body_bytes;
+    struct buffer marks; /* if they are kept, as in request_details.h */
+    int64_t last_mark_ns;
 };
 
 /* The terms that follow from a plan, but for the cap, its forcing and the prompt. */

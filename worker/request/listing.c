@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "worker/request/credentials.h"
+
 void listing_open(struct listing *listing, struct request_record *record)
 {
     const struct plan *plan = record->booking.recorder->plan;
@@ -62,6 +64,51 @@ static void set_numbers(const struct request_record *record, double *numbers)
     }
 }
 
+static int64_t since_sending_ns(const struct request_record *record, int64_t instant_ns)
+{
+    return instant_ns < NEVER_NS ? max_i64(instant_ns - record->sent_ns, 0) : NEVER_NS;
+}
+
+static struct request_details details_of(const struct request_record *record, bool is_ok)
+{
+    const struct reply *reply = &record->reply;
+    return (struct request_details){
+        .user = record->intent.user,
+        .head_ns = since_sending_ns(record, record->status > 0 ? record->head_ns : NEVER_NS),
+        .first_event_ns = since_sending_ns(record, reply->first_event_ns),
+        .end_ns = since_sending_ns(record, is_ok ? reply->arrived_ns : record->landed_ns),
+        .planned_input_tokens = record->intent.prompt_tokens,
+        .asked_output_tokens = reply->output.terms.max_tokens,
+        .listed_tokens = reply->output.guess_is_exact ? reply->output.guessed_tokens : 0,
+        .characters = reply->output.characters,
+        .events = buffer_span(&reply->marks),
+        .text = span_of(""),
+    };
+}
+
+static void gather_answers(const struct request_record *record, struct buffer *out)
+{
+    const struct output *output = &record->reply.output;
+    for (int64_t i = 0; output->texts && i < output->capacity; i++) {
+        credentials_hide(record->intent.credentials, buffer_span(&output->texts[i].answer), out);
+    }
+}
+
+static void pack(const struct request_record *record, struct request_entry *entry, bool is_ok)
+{
+    struct recorder *recorder = record->booking.recorder;
+    struct buffer answers = {0};
+    entry->has_details = recorder->plan->lists_details;
+    entry->details = details_of(record, is_ok);
+    if (recorder->plan->lists_texts) {
+        gather_answers(record, &answers);
+        entry->details.text = buffer_span(&answers);
+    }
+    request_entry_pack(entry, &recorder->requests);
+    recorder->failed |= answers.failed;
+    buffer_free(&answers);
+}
+
 void listing_close(struct request_record *record, const char *outcome, struct span message)
 {
     if (!record->listing) {
@@ -86,6 +133,6 @@ void listing_close(struct request_record *record, const char *outcome, struct sp
         entry->texts[ENTRY_ERROR_KIND] = span_of(failure_name(record->reply.failure));
         entry->texts[ENTRY_ERROR] = span_of(clean);
     }
-    request_entry_pack(entry, &record->booking.recorder->requests);
+    pack(record, entry, strcmp(outcome, "ok") == 0);
     record->listing = NULL;
 }

@@ -28,6 +28,7 @@ static void leave_flight(struct llm_call *call)
     call->in_flight = false;
     call->record.connect_ns = call->transfer.connect_ns;
     call->record.status = call->transfer.status;
+    call->record.head_ns = call->transfer.head_ns;
     call->record.resent = call->transfer.resent;
     client->transport->cancel(client->transport, &call->transfer);
     loop_cancel(client->loop, &call->deadline);
@@ -157,6 +158,7 @@ void llm_call_init(struct llm_call *call, struct llm_client *client,
 {
     *call = (struct llm_call){
         .client = client,
+        .user = client->calls_made++,
         .on_done = on_done,
         .transfer = fresh_transfer(),
         .deadline = {.on_due = on_deadline},
@@ -227,6 +229,8 @@ void llm_call_send(struct llm_call *call, const struct call_order *order)
     call->facts = order->facts;
     struct request_intent intent = order->intent;
     intent.index = order->facts.index;
+    intent.user = call->user;
+    intent.credentials = client->maker->credentials;
     /* A record that waits for its count outlives the call. */
     intent.model =
         order->facts.is_countable ? client->maker->plan->models.items[0] : order->facts.source;

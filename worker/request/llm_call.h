@@ -39,6 +39,7 @@ struct llm_call {
     struct timer deadline;
     struct call_facts facts;
     int64_t timeout_ns;
+    int64_t user;
     size_t model;
     bool in_flight;
     bool books_later; /* the owner calls llm_call_book, some time after on_done */

@@ -22,6 +22,7 @@ struct llm_client {
     struct buffer scratch;
 
     struct text_counter *counter;
+    int64_t calls_made;
     int64_t awaited_counts;
     void (*on_counts_done)(struct llm_client *client);
 };

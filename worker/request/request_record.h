@@ -11,10 +11,12 @@
  * in docs/metrics.md are implemented here. Reads no clock. */
 
 struct request_intent {
-    int64_t index;         /* of its task; negative without one */
-    int64_t turn;          /* in a conversation, from 1; else 0 */
-    const char *model;     /* borrowed; NULL for a plain request */
-    int64_t prompt_tokens; /* as planned; 0 if only the server can tell */
+    int64_t index;                         /* of its task; negative without one */
+    int64_t turn;                          /* in a conversation, from 1; else 0 */
+    int64_t user;                          /* unique in this worker */
+    const struct credentials *credentials; /* borrowed; to be kept out of its text */
+    const char *model;                     /* borrowed; NULL for a plain request */
+    int64_t prompt_tokens;                 /* as planned; 0 if only the server can tell */
     /* A count of input tokens above this is one of something else; 0 if all are believed. */
     int64_t most_input_tokens;
     bool input_is_exact; /* as planned */
@@ -33,6 +35,7 @@ struct request_record {
     int64_t sent_ns;
     int64_t sent_interval;
     int64_t connect_ns; /* a duration; negative on a reused connection */
+    int64_t head_ns;    /* if there is a status */
     int64_t landed_ns;
     struct listing *listing; /* only while its outcome is booked */
     int status;              /* HTTP's; 0 if none came */

@@ -73,6 +73,8 @@ static size_t on_header(char *line, size_t one, size_t size, void *context)
     } else if (size > 0 && (line[0] == '\r' || line[0] == '\n') && status_of(slot) >= 200) {
         attempt->headers_complete = true;
         slot->transfer->status = status_of(slot);
+        stamp_arrival(slot, 0);
+        slot->transfer->head_ns = slot->arrival.arrived_ns;
     }
     return size;
 }

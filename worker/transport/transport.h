@@ -73,6 +73,7 @@ struct transfer {
 
     /* The transport's, reset by start and valid from the first callback on. */
     int status;         /* 0 without a response */
+    int64_t head_ns;    /* when its headers had arrived, if there is a status */
     int64_t connect_ns; /* name lookup, TCP and TLS; -1 if it reused a connection, or got none */
     bool resent;        /* the server had just closed an idle connection, so it went on a new one */
     void *handle;

@@ -88,6 +88,9 @@ static void take_stream_frame(struct stream *stream, const nghttp2_frame *frame)
     if (frame->hd.type == NGHTTP2_RST_STREAM) {
         take_reset(stream, frame->rst_stream.error_code);
     } else if (frame->hd.type == NGHTTP2_HEADERS || frame->hd.type == NGHTTP2_DATA) {
+        if (stream->transfer->status == 0) {
+            stream->transfer->head_ns = stream->connection->wire.arrival.arrived_ns;
+        }
         stream->transfer->status = stream->status >= 200 ? stream->status : 0;
         if (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) {
             stream->answered = true;
