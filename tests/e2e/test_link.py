@@ -90,7 +90,7 @@ def test_a_worker_without_the_right_secret_is_told_so(lab):
 def test_garbage_is_refused_and_counted_while_the_run_goes_on(lab):
     garbage = [
         [b""],
-        [msgpack.packb(1)],  # cut after the version
+        [msgpack.packb(2)],  # cut after the version
         [msgpack.packb(99) + msgpack.packb(0)],  # another version
         [b"\xc1\xff" * 5000],
         [b"two", b"frames"],
