@@ -62,6 +62,18 @@ int64_t plan_inputs(const struct plan *plan)
     return max_i64(plan->batch_size, 1);
 }
 
+int64_t plan_inputs_at(const struct plan *plan, int64_t index)
+{
+    int64_t inputs = plan_inputs(plan);
+    int64_t rest = plan->num_inputs % inputs;
+    return rest > 0 && index == plan->num_inputs / inputs ? rest : inputs;
+}
+
+int64_t plan_texts_per_request(const struct plan *plan)
+{
+    return plan_inputs(plan) + (plan->work == WORK_RERANK);
+}
+
 bool plan_attaches(const struct plan *plan, enum attachment_kind kind)
 {
     return (plan->attached_kinds >> kind & 1) != 0;
@@ -148,6 +160,7 @@ const char *plan_dataset_name(size_t kind)
         [DATASET_AUTO] = "auto",
         [DATASET_RANDOM] = "random",
         [DATASET_PREFIX_REPETITION] = "prefix-repetition",
+        [DATASET_PADDED] = "padded",
         [DATASET_SONNET] = "sonnet",
         [DATASET_TEXT] = "text",
         [DATASET_SHAREGPT] = "sharegpt",
@@ -221,7 +234,11 @@ static bool workload_is_within_limits(const struct plan *plan)
               plan->image_sides.count / 2 <= PLAN_MAX_IMAGE_SIZES &&
               all_are_within(&plan->image_sides, 1, PLAN_MAX_IMAGE_SIDE) &&
               (plan->synthetic_images == 0 || plan->image_sides.count >= 2) &&
-              plan->words.count != 1;
+              plan->optional_images <= CORPUS_MAX_ATTACHMENTS &&
+              all_are_within(&plan->image_weights, 0, PLAN_MAX_WEIGHT) &&
+              plan->query_tokens <= PLAN_MAX_TOKENS &&
+              plan->tokenizer_special_tokens <= PLAN_MAX_TOKENS &&
+              (plan->pad_token.count == 0 || plan->pad_token.count == 2) && plan->words.count != 1;
     for (size_t i = 0; ok && i < plan->words.count; i++) {
         ok = strlen(plan->words.items[i]) <= PLAN_MAX_WORD_BYTES;
     }

@@ -34,6 +34,21 @@ enum length_distribution {
     LENGTH_EXPONENTIAL,
 };
 
+/* How a draw becomes a whole length. */
+enum length_rounding {
+    ROUNDING_NEAREST,
+    ROUNDING_DOWN,
+    ROUNDING_OUTWARD,
+};
+
+/* Which of a file's samples each request takes. */
+enum sample_draw {
+    DRAW_IN_TURN,
+    DRAW_DISTINCT,
+    DRAW_RANDOM, /* with replacement from here on */
+    DRAW_C_RAND,
+};
+
 /* What the server is asked to do. */
 enum work_kind {
     WORK_GENERATE,
@@ -50,7 +65,8 @@ enum dataset_kind {
     DATASET_AUTO, /* only until the file has been read */
     DATASET_RANDOM,
     DATASET_PREFIX_REPETITION,
-    DATASET_SONNET,
+    DATASET_PADDED,
+    DATASET_SONNET, /* from a file or a text from here on */
     DATASET_TEXT,
     DATASET_SHAREGPT,
     DATASET_CUSTOM,
@@ -159,114 +175,127 @@ enum counting {
 };
 
 /* One list yields the struct, its wire form and its clean-up. A number that was not given is 0. */
-#define PLAN_FIELDS(FIELD)                                                                   \
-    FIELD(texts, urls) /* which take turns */                                                \
-    FIELD(text, endpoint)                                                                    \
-    FIELD(texts, models)                                                                     \
-    FIELD(texts, served_names)     /* none, or what each model is called in requests */      \
-    FIELD(integers, model_weights) /* none, or one for each model */                         \
-    FIELD(flag, rate_per_model)                                                              \
-    FIELD(text, provider)                                                                    \
-    FIELD(text, api_key)                                                                     \
-    FIELD(texts, headers) /* each "Name: value" */                                           \
-    FIELD(text, request_id_prefix)                                                           \
-    FIELD(text, ca_pem) /* the contents of these three files */                              \
-    FIELD(text, client_cert_pem)                                                             \
-    FIELD(text, client_key_pem)                                                              \
-    FIELD(flag, insecure)                                                                    \
-    FIELD(flag, http2)                                                                       \
-    FIELD(text, proxy)                                                                       \
-    FIELD(flag, keep_alive)                                                                  \
-    FIELD(integer, ready_timeout_ns)                                                         \
-    FIELD(integer, num_warmups)                                                              \
-    FIELD(integer, work)                                                                     \
-    FIELD(text, method) /* these two for WORK_HTTP */                                        \
-    FIELD(text, body)                                                                        \
-    FIELD(text, script) /* its source */                                                     \
-    FIELD(text, script_name)                                                                 \
-    FIELD(texts, script_params) /* each "KEY=VALUE" */                                       \
-    FIELD(texts, tags)                                                                       \
-    FIELD(texts, excluded_tags)                                                              \
-    FIELD(integer, script_memory_mb)                                                         \
-    FIELD(integer, script_slice_ns)                                                          \
-    FIELD(integer, batch_size)                                                               \
-    FIELD(bytes,                                                                             \
-          attachments) /* a table, for every request: each a byte for its kind, and a URL */ \
-    FIELD(integer, attached_kinds) /* a bit for each kind that any request has */            \
-    FIELD(integer, images)         /* in every request, the synthetic ones too */            \
-    FIELD(integer, synthetic_images)                                                         \
-    FIELD(integers, image_sides) /* widths and heights, in turn */                           \
-    FIELD(bytes, audio)          /* empty for synthetic sound */                             \
-    FIELD(text, audio_name)                                                                  \
-    FIELD(integer, audio_ns) /* 0 if only the server can tell */                             \
-    FIELD(flag, chat)                                                                        \
-    FIELD(flag, stream)                                                                      \
-    FIELD(flag, ignore_eos)                                                                  \
-    FIELD(flag, insists_on_length) /* ignore_eos was asked for, not assumed */               \
-    FIELD(settings, settings)                                                                \
-    FIELD(integer, choices)                                                                  \
-    FIELD(integer, best_of)                                                                  \
-    FIELD(flag, beam_search)                                                                 \
-    FIELD(text, extra_body) /* a JSON object */                                              \
-    FIELD(flag, lists_requests)                                                              \
-    FIELD(flag, lists_details) /* of each, as in request_details.h */                        \
-    FIELD(flag, lists_events)                                                                \
-    FIELD(flag, lists_texts)                                                                 \
-    FIELD(flag, show_response)                                                               \
-    FIELD(integer, dataset)                                                                  \
-    FIELD(bytes, samples) /* these two are tables, as in corpus.h */                         \
-    FIELD(bytes, files)                                                                      \
-    FIELD(integers,                                                                          \
-          arrivals_ns) /* of a trace that is replayed; `qps` is their mean rate, if any */   \
-    FIELD(integer, block_tokens)                                                             \
-    FIELD(integer, turns) /* the most that a task has */                                     \
-    FIELD(integer, think_ns)                                                                 \
-    FIELD(integer, think_distribution)                                                       \
-    FIELD(integer, prompt_tokens)                                                            \
-    FIELD(integer, prompt_tokens_distribution)                                               \
-    FIELD(real, prompt_tokens_range)                                                         \
-    FIELD(integer, prompt_tokens_cap)                                                        \
-    FIELD(integer, prompt_chars)                                                             \
-    FIELD(integer, prefix_tokens)                                                            \
-    FIELD(integer, num_prefixes)                                                             \
-    FIELD(flag, token_ids)                                                                   \
-    FIELD(flag, randomize)                                                                   \
-    FIELD(texts, words) /* none, or those that are one token for the user's tokenizer */     \
-    FIELD(flag, starts_with_space) /* because they are one token only after a space */       \
-    FIELD(scale, scale)                                                                      \
-    FIELD(integer, calibration)                                                              \
-    FIELD(flag, names_tokenizer) /* whether or not it can be read */                         \
-    FIELD(integer, counting)                                                                 \
-    FIELD(bytes, tokenizer)         /* its file, deflated */                                 \
-    FIELD(integer, tokenizer_bytes) /* before that */                                        \
-    FIELD(integer, max_tokens)      /* 0: each sample's own */                               \
-    FIELD(integer, max_tokens_distribution)                                                  \
-    FIELD(real, max_tokens_range)                                                            \
-    FIELD(integer, max_tokens_cap)                                                           \
-    FIELD(integer, users) /* with a rate, the cap on requests in flight */                   \
-    FIELD(real, spawn_rate_per_s)                                                            \
-    FIELD(integer, spawn_batch)                                                              \
-    FIELD(integer, spawn_jitter_ns)                                                          \
-    FIELD(integer, burst_ns)                                                                 \
-    FIELD(real, qps) /* may be infinite, or 0 at the foot of a linear ramp */                \
-    FIELD(integer, qps_distribution)                                                         \
-    FIELD(real, burstiness)                                                                  \
-    FIELD(flag, first_gap) /* the first task too waits for one */                            \
-    FIELD(flag, fits_gaps)                                                                   \
-    FIELD(real, gap_scale) /* by which they are fitted */                                    \
-    FIELD(integer, ramp_over)                                                                \
-    FIELD(real, ramp_to_qps)                                                                 \
-    FIELD(integer, ramp_shape)                                                               \
-    FIELD(integer, ramp_time_ns) /* 0: the run time, or all of num_requests */               \
-    FIELD(stages, stages)                                                                    \
-    FIELD(real, goodput_ttft_ms) /* the most that a good request takes */                    \
-    FIELD(real, goodput_tpot_ms)                                                             \
-    FIELD(real, goodput_e2e_ms)                                                              \
-    FIELD(integer, run_time_ns)                                                              \
-    FIELD(integer, num_requests)                                                             \
-    FIELD(integer, stop_timeout_ns)                                                          \
-    FIELD(integer, request_timeout_ns)                                                       \
-    FIELD(integer, lease_ns)                                                                 \
+#define PLAN_FIELDS(FIELD)                                                                       \
+    FIELD(texts, urls) /* which take turns */                                                    \
+    FIELD(text, endpoint)                                                                        \
+    FIELD(texts, models)                                                                         \
+    FIELD(texts, served_names)     /* none, or what each model is called in requests */          \
+    FIELD(integers, model_weights) /* none, or one for each model */                             \
+    FIELD(flag, rate_per_model)                                                                  \
+    FIELD(text, provider)                                                                        \
+    FIELD(text, api_key)                                                                         \
+    FIELD(texts, headers) /* each "Name: value" */                                               \
+    FIELD(text, request_id_prefix)                                                               \
+    FIELD(text, ca_pem) /* the contents of these three files */                                  \
+    FIELD(text, client_cert_pem)                                                                 \
+    FIELD(text, client_key_pem)                                                                  \
+    FIELD(flag, insecure)                                                                        \
+    FIELD(flag, http2)                                                                           \
+    FIELD(text, proxy)                                                                           \
+    FIELD(flag, keep_alive)                                                                      \
+    FIELD(integer, ready_timeout_ns)                                                             \
+    FIELD(integer, num_warmups)                                                                  \
+    FIELD(integer, work)                                                                         \
+    FIELD(text, method) /* these two for WORK_HTTP */                                            \
+    FIELD(text, body)                                                                            \
+    FIELD(text, script) /* its source */                                                         \
+    FIELD(text, script_name)                                                                     \
+    FIELD(texts, script_params) /* each "KEY=VALUE" */                                           \
+    FIELD(texts, tags)                                                                           \
+    FIELD(texts, excluded_tags)                                                                  \
+    FIELD(integer, script_memory_mb)                                                             \
+    FIELD(integer, script_slice_ns)                                                              \
+    FIELD(integer, batch_size)                                                                   \
+    FIELD(integer, num_inputs)                                                                   \
+    FIELD(integer, query_tokens)                                                                 \
+    FIELD(flag, same_query)                                                                      \
+    FIELD(bytes,                                                                                 \
+          attachments) /* a table, for every request: each a byte for its kind, and a URL */     \
+    FIELD(integer, attached_kinds)   /* a bit for each kind that any request has */              \
+    FIELD(integer, images)           /* in every request, the synthetic ones too */              \
+    FIELD(integer, synthetic_images) /* the most that a request has */                           \
+    FIELD(integer, optional_images)  /* how many fewer it may have */                            \
+    FIELD(integers, image_sides)     /* widths and heights, in turn */                           \
+    FIELD(integers, image_weights)   /* none, or one for each size */                            \
+    FIELD(bytes, audio)              /* empty for synthetic sound */                             \
+    FIELD(text, audio_name)                                                                      \
+    FIELD(integer, audio_ns) /* 0 if only the server can tell */                                 \
+    FIELD(flag, chat)                                                                            \
+    FIELD(flag, stream)                                                                          \
+    FIELD(flag, ignore_eos)                                                                      \
+    FIELD(flag, insists_on_length) /* ignore_eos was asked for, not assumed */                   \
+    FIELD(settings, settings)                                                                    \
+    FIELD(integer, choices)                                                                      \
+    FIELD(integer, best_of)                                                                      \
+    FIELD(flag, beam_search)                                                                     \
+    FIELD(text, extra_body) /* a JSON object */                                                  \
+    FIELD(flag, lists_requests)                                                                  \
+    FIELD(flag, lists_details) /* of each, as in request_details.h */                            \
+    FIELD(flag, lists_events)                                                                    \
+    FIELD(flag, lists_texts)                                                                     \
+    FIELD(flag, show_response)                                                                   \
+    FIELD(integer, dataset)                                                                      \
+    FIELD(bytes, samples) /* these two are tables, as in corpus.h */                             \
+    FIELD(bytes, files)                                                                          \
+    FIELD(integer, draw)                                                                         \
+    FIELD(integers, drawn_samples) /* for the first texts, if the master drew them */            \
+    FIELD(integers,                                                                              \
+          arrivals_ns) /* of a trace that is replayed; `qps` is their mean rate, if any */       \
+    FIELD(integer, block_tokens)                                                                 \
+    FIELD(integer, turns) /* the most that a task has */                                         \
+    FIELD(integer, think_ns)                                                                     \
+    FIELD(integer, think_distribution)                                                           \
+    FIELD(integer, prompt_tokens)                                                                \
+    FIELD(integer, prompt_tokens_distribution)                                                   \
+    FIELD(real, prompt_tokens_range)                                                             \
+    FIELD(integer, prompt_tokens_cap)                                                            \
+    FIELD(integer, prompt_chars)                                                                 \
+    FIELD(integer, length_rounding)                                                              \
+    FIELD(flag, adds_special_tokens)         /* on top of prompt_tokens */                       \
+    FIELD(integer, tokenizer_special_tokens) /* even where the server adds none */               \
+    FIELD(texts, pad_token)                  /* none, or its text at the start and further on */ \
+    FIELD(integer, padded_tokens)            /* the tokenizer's count of the padded prompt */    \
+    FIELD(integer, padded_for_tokens)        /* the prompt_tokens at which it was counted */     \
+    FIELD(integer, prefix_tokens)                                                                \
+    FIELD(integer, num_prefixes)                                                                 \
+    FIELD(flag, token_ids)                                                                       \
+    FIELD(flag, randomize)                                                                       \
+    FIELD(texts, words) /* none, or those that are one token for the user's tokenizer */         \
+    FIELD(flag, starts_with_space) /* because they are one token only after a space */           \
+    FIELD(scale, scale)                                                                          \
+    FIELD(integer, calibration)                                                                  \
+    FIELD(flag, names_tokenizer) /* whether or not it can be read */                             \
+    FIELD(integer, counting)                                                                     \
+    FIELD(bytes, tokenizer)         /* its file, deflated */                                     \
+    FIELD(integer, tokenizer_bytes) /* before that */                                            \
+    FIELD(integer, max_tokens)      /* 0: each sample's own */                                   \
+    FIELD(integer, max_tokens_distribution)                                                      \
+    FIELD(real, max_tokens_range)                                                                \
+    FIELD(integer, max_tokens_cap)                                                               \
+    FIELD(integer, users) /* with a rate, the cap on requests in flight */                       \
+    FIELD(real, spawn_rate_per_s)                                                                \
+    FIELD(integer, spawn_batch)                                                                  \
+    FIELD(integer, spawn_jitter_ns)                                                              \
+    FIELD(integer, burst_ns)                                                                     \
+    FIELD(real, qps) /* may be infinite, or 0 at the foot of a linear ramp */                    \
+    FIELD(integer, qps_distribution)                                                             \
+    FIELD(real, burstiness)                                                                      \
+    FIELD(flag, first_gap) /* the first task too waits for one */                                \
+    FIELD(flag, fits_gaps)                                                                       \
+    FIELD(real, gap_scale) /* by which they are fitted */                                        \
+    FIELD(integer, ramp_over)                                                                    \
+    FIELD(real, ramp_to_qps)                                                                     \
+    FIELD(integer, ramp_shape)                                                                   \
+    FIELD(integer, ramp_time_ns) /* 0: the run time, or all of num_requests */                   \
+    FIELD(stages, stages)                                                                        \
+    FIELD(real, goodput_ttft_ms) /* the most that a good request takes */                        \
+    FIELD(real, goodput_tpot_ms)                                                                 \
+    FIELD(real, goodput_e2e_ms)                                                                  \
+    FIELD(integer, run_time_ns)                                                                  \
+    FIELD(integer, num_requests)                                                                 \
+    FIELD(integer, stop_timeout_ns)                                                              \
+    FIELD(integer, request_timeout_ns)                                                           \
+    FIELD(integer, lease_ns)                                                                     \
     FIELD(integer, seed)
 
 #define PLAN_DECLARE_FIELD(type, name) plan_##type name;
@@ -295,6 +324,12 @@ int64_t plan_lanes(const struct plan *plan);
 /* Sequences that a request asks for, and inputs that it carries. Both are at least 1. */
 int64_t plan_choices(const struct plan *plan);
 int64_t plan_inputs(const struct plan *plan);
+
+/* The inputs of request `index`: fewer in the last, if `num_inputs` does not fill it. */
+int64_t plan_inputs_at(const struct plan *plan, int64_t index);
+
+/* The texts that a request takes from the workload: its inputs, and a rerank's query. */
+int64_t plan_texts_per_request(const struct plan *plan);
 
 /* Whether any request has an attachment of this kind. */
 bool plan_attaches(const struct plan *plan, enum attachment_kind kind);

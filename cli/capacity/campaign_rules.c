@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/capacity/campaign_options.h"
+#include "common/padded.h"
 #include "master/analysis/threshold.h"
 #include "master/report/output_file.h"
 
@@ -59,7 +60,8 @@ static bool finish_runs(struct options *options, struct error *error)
 {
     struct load_settings *settings = options_settings(options);
     const char *record_path = settings->master.record_path;
-    bool has_own_prompts = settings->workload.prompt_text || settings->workload.source.path;
+    bool has_own_prompts = settings->workload.prompt_text || settings->workload.source.path ||
+                           settings->plan.dataset == DATASET_PADDED;
     if (settings->master.steady.mode == STEADY_OFF) {
         return error_set(error,
                          "%s: each run is judged by its steady state; give 0 to count all of it",
@@ -77,6 +79,15 @@ static bool finish_runs(struct options *options, struct error *error)
             error_set(error, "a trace has its own arrivals, so it takes no users; vary the rate"));
 }
 
+static int64_t shortest_prompt(const struct plan *plan)
+{
+    if (plan->dataset == DATASET_PADDED) {
+        return plan->pad_token.count > 0 ? 1 : PADDED_REQUEST_TOKENS;
+    }
+    return 1 + max_i64(plan->scale.special_tokens,
+                       plan->dataset == DATASET_SONNET ? plan->prefix_tokens : 0);
+}
+
 static bool check_smallest(const struct options *options, struct error *error)
 {
     const struct campaign_settings *settings = options_settings(options);
@@ -84,9 +95,7 @@ static bool check_smallest(const struct options *options, struct error *error)
     const struct spot largest = spot_of(plan);
     const double least[DIMENSION_COUNT] = {
         [DIMENSION_USERS] = (double)settings->load.master.fixed_users,
-        [DIMENSION_PROMPT_TOKENS] =
-            1 + (double)max_i64(plan->scale.special_tokens,
-                                plan->dataset == DATASET_SONNET ? plan->prefix_tokens : 0),
+        [DIMENSION_PROMPT_TOKENS] = (double)shortest_prompt(plan),
     };
     for (size_t i = 0; i < DIMENSION_COUNT; i++) {
         const struct sweep_values *values = &settings->terms.sweep.values[i];

@@ -15,6 +15,7 @@ static const char *const dataset_kinds[] = {
     [DATASET_AUTO] = "auto",
     [DATASET_RANDOM] = "random|synthetic",
     [DATASET_PREFIX_REPETITION] = "prefix-repetition|prefix_repetition",
+    [DATASET_PADDED] = "padded",
     [DATASET_SONNET] = "sonnet",
     [DATASET_TEXT] = "text",
     [DATASET_SHAREGPT] = "sharegpt",
@@ -52,6 +53,7 @@ static void release_tokenizer(void *field)
     option_release_text((void *)&tokenizer->name);
     buffer_free(&tokenizer->deflated);
     text_list_free(&tokenizer->words);
+    text_list_free(&tokenizer->pad_token);
 }
 
 static bool parse_passage(const struct option *option, const char *text, void *field,
@@ -260,7 +262,14 @@ static const struct option dataset_options[] = {
         .offset = offsetof(struct load_settings, plan.randomize),
         .fallback = "off",
         .help = "Put a unique opening before each prompt of yours, so that no prefix cache has it; "
-                "give each pass through a Mooncake trace new text",
+                "pad with random letters; give each pass through a Mooncake trace new text",
+    },
+    {
+        .name = "pad-token-id",
+        .type = &option_integer,
+        .offset = offsetof(struct load_settings, workload.pad_token_id),
+        .max = "4294967295",
+        .help = "Make a padded prompt of nothing but this token, -p times; needs --tokenizer",
     },
     {
         .name = "dataset-size",

@@ -18,8 +18,10 @@ struct workload_settings {
         char *name;
         struct buffer deflated;
         struct text_list words;
+        struct text_list pad_token;
     } tokenizer;
     char *prompt_text;
+    int64_t pad_token_id;
     bool calibrates;
 
     int64_t size;

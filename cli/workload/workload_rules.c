@@ -40,7 +40,7 @@ bool workload_rules_choose_kind(struct options *options, struct error *error)
     if (!workload->source.path && !imply_kind(options, plan, DATASET_RANDOM, error)) {
         return false;
     }
-    bool needs_file = plan->dataset == DATASET_AUTO || plan->dataset > DATASET_PREFIX_REPETITION;
+    bool needs_file = plan->dataset == DATASET_AUTO || plan->dataset >= DATASET_SONNET;
     if (needs_file != (workload->source.path != NULL)) {
         return error_set(error, "%s %s %s; %s", kind, plan_dataset_name((size_t)plan->dataset),
                          needs_file ? "needs a file" : "reads no file",
@@ -53,9 +53,8 @@ bool workload_rules_choose_kind(struct options *options, struct error *error)
 static const char *const length_names[] = {"prompt-tokens", "max-tokens", "prefix-tokens",
                                            "num-prefixes"};
 static const char *const length_defaults[DATASET_KIND_COUNT][COUNT_OF(length_names)] = {
-    [DATASET_RANDOM] = {"512", "64"},
-    [DATASET_PREFIX_REPETITION] = {"256", "128", "256", "10"},
-    [DATASET_SONNET] = {"550", "150", "200"},
+    [DATASET_RANDOM] = {"512", "64"}, [DATASET_PREFIX_REPETITION] = {"256", "128", "256", "10"},
+    [DATASET_PADDED] = {"512", "64"}, [DATASET_SONNET] = {"550", "150", "200"},
     [DATASET_TEXT] = {NULL, "64"},
 };
 
@@ -133,11 +132,14 @@ static bool check_prompts(const struct options *options, const struct plan *plan
 {
     bool is_random = plan->dataset <= DATASET_PREFIX_REPETITION && has_prompts(plan);
     bool takes_length = (is_random && plan->prompt_chars == 0) || plan->dataset == DATASET_SONNET;
+    bool is_padded = plan->dataset == DATASET_PADDED;
     bool generates = plan->work == WORK_GENERATE;
     const char *length = "random prompts or a sonnet, without --prompt-chars; a file's are chosen "
                          "with --max-input-tokens";
     const struct rule rules[] = {
-        {"prompt-tokens", plan->prompt_tokens > 0, takes_length, length},
+        {"prompt-tokens", plan->prompt_tokens > 0,
+         takes_length || (is_padded && plan->prompt_chars == 0),
+         is_padded ? "a prompt without --prompt-chars" : length},
         {"prompt-tokens-distribution", plan->prompt_tokens_distribution != LENGTH_CONSTANT,
          takes_length, length},
         {"prompt-tokens-cap", plan->prompt_tokens_cap > 0, takes_length, length},
@@ -145,8 +147,11 @@ static bool check_prompts(const struct options *options, const struct plan *plan
                    plan->prompt_tokens_distribution,
                    "--prompt-tokens-distribution uniform or normal"),
         {"prefix-tokens", plan->prefix_tokens > 0, takes_length, length},
-        {"prompt-chars", plan->prompt_chars > 0, is_random && !plan->token_ids,
-         "random prompts, as text"},
+        {"prompt-chars", plan->prompt_chars > 0, (is_random || is_padded) && !plan->token_ids,
+         "random or padded prompts, as text"},
+        {"pad-token-id", options_given(options, "pad-token-id"),
+         is_padded && plan->prompt_chars == 0, "--dataset padded, without --prompt-chars"},
+        {"dataset", is_padded, plan->work != WORK_RERANK, "a task other than rerank"},
         {"num-prefixes", plan->num_prefixes > 1, is_random && plan->prefix_tokens > 0,
          "random prompts and --prefix-tokens"},
         {"token-ids", plan->token_ids,
@@ -163,7 +168,8 @@ static bool check_prompts(const struct options *options, const struct plan *plan
         {"think-time-distribution", plan->think_distribution != LENGTH_CONSTANT, plan->think_ns > 0,
          "--think-time"},
         {"turns", plan->turns > 1, generates && plan->chat, "--chat and --task generate"},
-        {"turns", plan->turns > 1, !plan_is_trace(plan) && plan->dataset != DATASET_TEXT,
+        {"turns", plan->turns > 1,
+         !plan_is_trace(plan) && plan->dataset != DATASET_TEXT && !is_padded,
          "random prompts, a sonnet or a file of conversations"},
     };
     return check_rules(options, rules, COUNT_OF(rules), error);

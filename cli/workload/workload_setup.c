@@ -6,6 +6,7 @@
 
 #include "cli/load/load_options.h"
 #include "cli/workload/lexicon.h"
+#include "cli/workload/padding.h"
 #include "cli/workload/samples.h"
 #include "cli/workload/sonnet_trial.h"
 #include "cli/workload/workload_rules.h"
@@ -126,7 +127,8 @@ static bool check_fit(const struct options *options, struct findings *warnings, 
     const struct load_settings *settings = options_settings(options);
     const struct plan *plan = &settings->plan;
     int64_t special_tokens = plan->scale.special_tokens;
-    if (plan->prompt_tokens > 0 && plan->prompt_tokens <= special_tokens) {
+    if (plan->prompt_tokens > 0 && plan->prompt_tokens <= special_tokens &&
+        plan->dataset != DATASET_PADDED) {
         return error_set(error,
                          "%s is %" PRId64 ", but the tokenizer's special tokens alone take %" PRId64
                          "; give at least %" PRId64,
@@ -148,12 +150,13 @@ bool workload_finish(struct options *options, struct error *error)
     struct load_settings *settings = options_settings(options);
     struct findings warnings = {.list = &settings->workload.source.warnings};
     struct sample_counter counter = {0};
-    bool ok = workload_rules_choose_kind(options, error) &&
-              choose_counter(options, &counter, &warnings, error) &&
-              samples_load(options, &counter, &warnings, error) &&
-              fit_prompts(options, &counter, &warnings, error) &&
-              check_fit(options, &warnings, error) &&
-              (!warnings.failed || error_out_of_memory(error));
+    bool ok =
+        workload_rules_choose_kind(options, error) &&
+        choose_counter(options, &counter, &warnings, error) &&
+        samples_load(options, &counter, &warnings, error) &&
+        fit_prompts(options, &counter, &warnings, error) &&
+        (settings->plan.dataset != DATASET_PADDED || padding_settle(options, &counter, error)) &&
+        check_fit(options, &warnings, error) && (!warnings.failed || error_out_of_memory(error));
     sample_counter_free(&counter);
     settings->master.workload.warnings = *warnings.list;
     for (size_t i = 0; ok && i < warnings.list->count; i++) {

@@ -32,6 +32,8 @@ enum random_stream {
     RANDOM_SCRIPT_TASK,
     RANDOM_SCRIPT_FAREWELL,
     RANDOM_POINT,
+    RANDOM_DRAWS,
+    RANDOM_PICTURE_COUNT,
 };
 
 /* The generator for item `index` of a stream. It depends on nothing but these three. */

@@ -85,6 +85,7 @@ const char *series_label_name(size_t label);
     SERIES(REQUESTS_SERVED, COUNTER, "requests_served")  /* in parts, as their output came */      \
     SERIES(INPUT_SERVED, COUNTER, "input_tokens_served") /* the same */                            \
     SERIES(AUDIO_SERVED_S, COUNTER, "audio_s_served")    /* the same */                            \
+    SERIES(INPUTS_LACKING, COUNTER, "inputs_lacking")    /* from a batch that was not full */      \
     SERIES(GOOD_SERVED, COUNTER, "good_requests_served") /* the same */                            \
     SERIES(OUTPUT_EVENTS, COUNTER, "output_events")                                                \
     SERIES(STALLED_MS, COUNTER, "stalled_ms")                                                      \

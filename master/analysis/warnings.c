@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/padded.h"
 #include "master/analysis/confidence.h"
 #include "master/analysis/findings.h"
 
@@ -28,6 +29,9 @@ static void warn_of_cut_offs(const struct stats *whole, struct findings *warning
 
 static const char *advice_on_fit(const struct plan *plan)
 {
+    if (plan->dataset == DATASET_PADDED) {
+        return " Random prompts can be fitted to the model.";
+    }
     if (plan->names_tokenizer || plan->scale.sizing != SIZING_NOMINAL) {
         return "";
     }
@@ -40,7 +44,8 @@ static void warn_of_prompts(const struct result *result, struct findings *warnin
     const struct plan *plan = result->plan;
     const struct window *whole = &result->whole_run;
     double requests = (double)stats_samples(whole->stats, SERIES_INPUT_TOKENS);
-    bool has_planned_length = plan_is_synthetic(plan) || plan->dataset == DATASET_SONNET;
+    bool has_planned_length = plan_is_synthetic(plan) || plan->dataset == DATASET_SONNET ||
+                              plan->dataset == DATASET_PADDED;
     if (!has_planned_length || plan->script || plan->attached_kinds != 0 ||
         plan->prompt_chars > 0 || requests == 0) {
         return;
@@ -61,6 +66,11 @@ static void warn_of_prompts(const struct result *result, struct findings *warnin
 /* No fewer than random prompts of the plan's length can have. */
 static double most_openings(const struct plan *plan)
 {
+    if (plan->dataset == DATASET_PADDED) {
+        return plan->randomize && plan->pad_token.count == 0
+                   ? pow(LETTERS, (double)padded_words(plan))
+                   : INFINITY;
+    }
     if (plan->prompt_chars > 0) {
         return pow(LETTERS, (double)plan->prompt_chars);
     }
@@ -73,7 +83,9 @@ static double most_openings(const struct plan *plan)
 static void warn_of_repeats(const struct result *result, struct findings *warnings)
 {
     const struct plan *plan = result->plan;
-    int64_t samples = result->workload ? result->workload->samples : 0;
+    int64_t samples = plan->dataset == DATASET_PADDED ? 1
+                      : result->workload              ? result->workload->samples
+                                                      : 0;
     int64_t prompts = plan->script ? stats_count(result->whole_run.stats, SERIES_SCRIPT_PROMPTS)
                                    : window_tasks(&result->whole_run) * plan_inputs(plan);
     if ((double)prompts > most_openings(plan)) {

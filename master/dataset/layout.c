@@ -11,6 +11,7 @@ static const char *const kind_names[DATASET_KIND_COUNT] = {
     [DATASET_AUTO] = "auto",
     [DATASET_RANDOM] = "random",
     [DATASET_PREFIX_REPETITION] = "prefix-repetition",
+    [DATASET_PADDED] = "padded",
     [DATASET_SONNET] = "sonnet",
     [DATASET_TEXT] = "text",
     [DATASET_SHAREGPT] = "sharegpt",

@@ -138,6 +138,10 @@ static void word_input(const struct plan *plan, const struct workload_facts *fac
     }
     if (plan->dataset == DATASET_SONNET) {
         buffer_printf(out, " (lines of %s)", facts ? facts->name : "");
+    } else if (plan->dataset == DATASET_PADDED) {
+        buffer_append_text(out, plan->pad_token.count > 0 ? " (one token, repeated)"
+                                : plan->randomize         ? " (padded with random letters)"
+                                                          : " (padded)");
     } else if (plan->prefix_tokens > 0) {
         buffer_printf(out, " after %s%.0" PRId64 " shared prefix%s of %" PRId64,
                       plan->num_prefixes > 1 ? "one of " : "a",

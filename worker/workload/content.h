@@ -20,11 +20,12 @@ struct request_content {
     bool is_uncounted;
     size_t model;
     size_t target;
-    struct span prompt;   /* also a rerank's query; or a JSON array of token ids */
-    struct span system;   /* text */
-    struct span messages; /* JSON without the brackets; if there is any, it replaces those two and
-                             the media */
-    struct span inputs;   /* a batch of texts, each ended by a NUL */
+    struct span prompt;     /* also a rerank's query; or a JSON array of token ids */
+    struct span system;     /* text */
+    struct span messages;   /* JSON without the brackets; if there is any, it replaces those two and
+                               the media */
+    struct span inputs;     /* a batch of texts, each ended by a NUL */
+    int64_t lacking_inputs; /* by which that is short of the plan's */
     const struct medium *media;
     size_t media_count;
     struct span sound;

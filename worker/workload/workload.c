@@ -1,6 +1,7 @@
 #include "worker/workload/workload.h"
 
 #include "common/base/random.h"
+#include "common/padded.h"
 #include "worker/workload/lengths.h"
 #include "worker/workload/sonnet.h"
 
@@ -109,6 +110,13 @@ static bool write_piece(struct workload *workload, struct piece *piece,
         tokens += sonnet_write(plan, &workload->samples, piece->number, piece->tokens - tokens,
                                is_first, out);
         is_exact = false;
+    } else if (plan->dataset == DATASET_PADDED) {
+        bool has_letters = plan->randomize && plan->pad_token.count == 0;
+        tokens =
+            needs_opening && !has_letters ? prompt_write_opening(prompter, piece->number, out) : 0;
+        tokens += padded_length(plan);
+        padded_write(plan, piece->number, out);
+        is_exact = padded_is_exact(plan) && !needs_opening;
     } else if (plan->prompt_chars > 0) {
         tokens = prompt_write_characters(prompter, piece->number, plan->prompt_chars, out);
         is_exact = false;
@@ -171,7 +179,7 @@ static bool fill(struct workload *workload, struct request_content *content)
     }
     int64_t number = workload_request_number(plan, content);
     int64_t base = content->is_uncounted ? FIRST_UNCOUNTED_PROMPT : 0;
-    int64_t texts = plan_inputs(plan) + (plan->work == WORK_RERANK);
+    int64_t texts = plan_texts_per_request(plan);
     struct piece piece = {
         .number = base + (number - base) * texts,
         .sample = content->index * texts,
