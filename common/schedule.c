@@ -96,10 +96,13 @@ static double gamma_shape(const struct plan *plan)
     return fmax(plan->burstiness, PLAN_MIN_BURSTINESS);
 }
 
+/* The gaps before the lanes' first arrivals have negative indexes. */
 static double gap_after(const struct plan *plan, int64_t index)
 {
     struct random random = random_for(plan->seed, RANDOM_ARRIVALS, index);
     switch (plan->qps_distribution) {
+    case ARRIVAL_CONSTANT:
+        return 1;
     case ARRIVAL_UNIFORM:
         return 2 * random_uniform(&random);
     case ARRIVAL_EXPONENTIAL:
@@ -107,6 +110,63 @@ static double gap_after(const struct plan *plan, int64_t index)
     default:
         return isfinite(plan->burstiness) ? random_gamma(&random, gamma_shape(plan)) : 1;
     }
+}
+
+bool schedule_ramps_over_requests(const struct plan *plan)
+{
+    return plan->ramp_over == RAMP_OVER_REQUESTS && plan->ramp_to_qps > 0 &&
+           plan->ramp_to_qps != plan->qps;
+}
+
+double schedule_request_qps(const struct plan *plan, int64_t index)
+{
+    if (!schedule_ramps_over_requests(plan)) {
+        return plan->qps;
+    }
+    int64_t last = max_i64(plan->num_requests - 1, 1);
+    if (index >= last) {
+        return plan->ramp_to_qps;
+    }
+    /* Dividing last keeps a whole rate whole. */
+    return plan->ramp_shape == RAMP_LINEAR
+               ? plan->qps + (plan->ramp_to_qps - plan->qps) * (double)index / (double)last
+               : plan->qps * pow(plan->ramp_to_qps / plan->qps, (double)index / (double)last);
+}
+
+/* As a distance between positions. At a rate of 0 the gap would never end, so there is none. */
+static double gap_before(const struct plan *plan, int64_t number, double gap)
+{
+    if (!schedule_ramps_over_requests(plan)) {
+        return gap;
+    }
+    double qps = schedule_request_qps(plan, number);
+    return qps > 0 ? gap / qps : 0;
+}
+
+int64_t schedule_gap_count(const struct plan *plan, int64_t tasks)
+{
+    bool first_waits = plan->first_gap && gap_before(plan, 0, 1) > 0;
+    return max_i64(tasks - !first_waits, 0);
+}
+
+/* Whether a position follows from its index alone. */
+static bool is_even(const struct plan *plan)
+{
+    return plan->qps_distribution == ARRIVAL_CONSTANT && !schedule_ramps_over_requests(plan);
+}
+
+/* Lanes start staggered, or constant ones would send in volleys. */
+static double even_position(const struct plan *plan, int64_t number)
+{
+    return (double)(number + plan->first_gap) / (double)plan_lanes(plan);
+}
+
+/* The last task is put in its place, so that rounding cannot move it. */
+static double fitted(const struct schedule *schedule, double position)
+{
+    const struct plan *plan = schedule->plan;
+    double end = even_position(plan, plan->num_requests - 1);
+    return schedule->index == plan->num_requests - 1 ? end : fmin(position * plan->gap_scale, end);
 }
 
 /* Lane l's nth arrival has the number n * lanes + l, which decides its gap and whether a count
@@ -133,21 +193,25 @@ static void move_to_earliest(struct schedule *schedule)
     }
     double position = lanes[earliest].position;
     schedule->lane = earliest;
-    schedule->due_ns = isinf(position) ? NEVER_NS : due_at(schedule, position);
+    if (isinf(position)) {
+        schedule->due_ns = NEVER_NS;
+    } else if (schedule_ramps_over_requests(schedule->plan)) {
+        schedule->due_ns = s_to_ns(position);
+    } else {
+        bool is_fitted = schedule->plan->gap_scale > 0;
+        schedule->due_ns = due_at(schedule, is_fitted ? fitted(schedule, position) : position);
+    }
 }
 
-/* Lanes start staggered, or constant ones would send in volleys. */
-static double even_position(const struct plan *plan, int64_t number)
-{
-    return (double)number / (double)plan_lanes(plan);
-}
-
-/* For the start, or any index of a schedule with constant gaps. */
+/* For the start, or any index of an even schedule. */
 static void jump_to(struct schedule *schedule, int64_t index)
 {
-    int64_t lanes = plan_lanes(schedule->plan);
+    const struct plan *plan = schedule->plan;
+    int64_t lanes = plan_lanes(plan);
     for (int64_t number = index; number < index + lanes; number++) {
-        place(schedule, number % lanes, number / lanes, even_position(schedule->plan, number));
+        double stretch =
+            plan->first_gap ? gap_before(plan, number, gap_after(plan, -1 - number)) : 1;
+        place(schedule, number % lanes, number / lanes, even_position(plan, number) * stretch);
     }
     schedule->index = index;
     move_to_earliest(schedule);
@@ -190,15 +254,30 @@ void schedule_advance(struct schedule *schedule)
     struct schedule_lane lane = schedule->lanes[schedule->lane];
     int64_t number = next_number(schedule, schedule->lane);
     /* Not a sum for constant gaps, so that walking and leaping round alike. */
-    double position = plan->qps_distribution == ARRIVAL_CONSTANT
-                          ? even_position(plan, number + plan_lanes(plan))
-                          : lane.position + gap_after(plan, number);
+    int64_t next = number + plan_lanes(plan);
+    double position = is_even(plan)
+                          ? even_position(plan, next)
+                          : lane.position + gap_before(plan, next, gap_after(plan, number));
     place(schedule, schedule->lane, lane.arrivals + 1, position);
     schedule->index++;
     move_to_earliest(schedule);
 }
 
-/* With constant gaps a position follows from its index, so the cursor can leap. */
+double schedule_gap_scale(const struct plan *plan)
+{
+    if (!plan->fits_gaps || !plan_is_paced(plan) || is_even(plan)) {
+        return 0;
+    }
+    struct schedule schedule = schedule_start(plan);
+    while (schedule.index < plan->num_requests - 1 && schedule.due_ns < NEVER_NS) {
+        schedule_advance(&schedule);
+    }
+    double scale = even_position(plan, schedule.index) / schedule.lanes[schedule.lane].position;
+    /* Very bursty gaps may all be 0, and then the last takes the whole time. */
+    return isfinite(scale) && scale > 0 ? scale : 1;
+}
+
+/* For an even schedule. */
 static void leap_towards(struct schedule *schedule, int64_t run_ns)
 {
     int64_t count = schedule->plan->num_requests;
@@ -218,7 +297,7 @@ static void leap_towards(struct schedule *schedule, int64_t run_ns)
 
 bool schedule_seek(struct schedule *schedule, int64_t run_ns, int64_t max_steps)
 {
-    if (schedule->plan->qps_distribution == ARRIVAL_CONSTANT && !replays(schedule->plan)) {
+    if (is_even(schedule->plan) && !replays(schedule->plan)) {
         leap_towards(schedule, run_ns);
     }
     for (int64_t step = 0; step < max_steps && schedule->due_ns < run_ns; step++) {
@@ -291,7 +370,7 @@ double schedule_qps_at(const struct plan *plan, int64_t schedule_ns)
 int64_t schedule_ramp_end_ns(const struct plan *plan)
 {
     bool ramps = plan->ramp_to_qps > 0 && plan->ramp_to_qps != plan->qps;
-    return ramps ? s_to_ns(ramp_of(plan).duration_s) : 0;
+    return ramps && plan->ramp_over == RAMP_OVER_TIME ? s_to_ns(ramp_of(plan).duration_s) : 0;
 }
 
 double schedule_gap_variance(const struct plan *plan)

@@ -108,6 +108,7 @@ struct master_config {
     char *secret; /* NULL if the user gave none */
     bool allows_plaintext;
     struct steady_rule steady;
+    struct text_list metadata; /* each "KEY=VALUE" */
     double max_error_rate;
     struct goals goals;
     struct output_config outputs;

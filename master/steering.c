@@ -22,7 +22,9 @@ struct load_target coordinator_target(const struct coordinator *coordinator)
         .is_paused = pace.is_paused,
         .pending_until_ns = pace.from_ns > now_ns ? pace.from_ns : 0,
     };
-    if (plan_is_paced(plan)) {
+    if (schedule_ramps_over_requests(plan)) {
+        target.qps = schedule_request_qps(plan, coordinator->tally.slots.index);
+    } else if (plan_is_paced(plan)) {
         target.qps = pace_speed(pace) * schedule_qps_at(plan, pace_schedule_ns(pace, now_ns));
     } else if (plan->stages.count > 0) {
         target.users = population_at(plan, pace, now_ns).users;
@@ -38,9 +40,7 @@ static struct pace carry_on(const struct coordinator *coordinator, int64_t from_
     struct pace pace = before;
     pace.from_ns = from_ns;
     pace.schedule_ns = pace_schedule_ns(before, from_ns);
-    if (!plan_has_rate(plan)) {
-        pace.spawned_users = population_at(plan, before, from_ns).users;
-    }
+    pace.spawned_users = population_spawned(plan, before, from_ns);
     return pace;
 }
 
@@ -48,6 +48,9 @@ static bool change_rate(const struct plan *plan, double qps, struct pace *pace, 
 {
     if (!plan_is_paced(plan) || schedule_is_one_instant(plan)) {
         return error_set(error, "this run has no rate to change");
+    }
+    if (schedule_ramps_over_requests(plan)) {
+        return error_set(error, "this run's rate ramps until its last request");
     }
     if (pace->schedule_ns < schedule_ramp_end_ns(plan)) {
         return error_set(error, "the rate can be changed once its ramp is over");

@@ -147,6 +147,7 @@ const struct refused_option campaign_refused[] = {
     {"stages", ONE_LOAD},
     {"ramp-to", ONE_LOAD},
     {"ramp-shape", NULL},
+    {"ramp-over", NULL},
     {"ramp-time", NULL},
     {"series-csv", OF_ONE_RUN},
     {"hdr-log", OF_ONE_RUN},

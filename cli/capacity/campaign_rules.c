@@ -67,6 +67,12 @@ static bool finish_runs(struct options *options, struct error *error)
                          "%s: each run is judged by its steady state; give 0 to count all of it",
                          options_origin(options, "steady-state"));
     }
+    if (settings->plan.spawn_rate_per_s > 0 && options_given(options, "qps")) {
+        return error_set(error,
+                         "%s would make the cap grow during each run at a rate, which must hold "
+                         "one load; remove it",
+                         options_origin(options, "spawn-rate"));
+    }
     if (record_path && output_file_is_stream(record_path)) {
         return error_set(error, "%s: each run gets a numbered file of its own; name a plain file",
                          options_origin(options, "record"));
@@ -222,6 +228,11 @@ bool search_finish(struct options *options, struct error *error)
     if (options_given(options, "num-requests")) {
         return error_set(error, "%s: a search gives every load the same time; use -t instead",
                          options_origin(options, "num-requests"));
+    }
+    if (settings->load.plan.fits_gaps) {
+        return error_set(error,
+                         "%s needs a count, but a search gives every load the same time; remove it",
+                         options_origin(options, "fit-gaps"));
     }
     bool is_of_rate = terms->dimension == DIMENSION_QPS;
     if (!is_of_rate && options_given(options, "qps")) {

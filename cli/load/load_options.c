@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/goal_options.h"
 #include "cli/load/load_types.h"
+#include "cli/load/metadata_type.h"
 #include "cli/output_options.h"
 #include "cli/scrape_options.h"
 
@@ -24,6 +25,12 @@ static const struct option result_options[] = {
         .offset = offsetof(struct master_config, max_error_rate),
         .fallback = "0",
         .help = "Exit with 1 if more than this share of requests fails; write it like 0.05 or 5%",
+    },
+    {
+        .name = "metadata",
+        .type = &metadata_type,
+        .offset = offsetof(struct master_config, metadata),
+        .help = "Notes to keep with the result and show in its reports, such as gpu=H100",
     },
     {
         .name = "record",

@@ -11,6 +11,7 @@
 #include "cli/output_options.h"
 #include "cli/scrape_options.h"
 #include "common/base/random.h"
+#include "common/schedule.h"
 #include "master/report/output_file.h"
 
 #define SLOWEST_QPS 0.000001
@@ -61,18 +62,16 @@ static bool check_users(const struct options *options, const struct plan *plan, 
         return error_set(error, "%s and %s each decide when requests are sent; keep one", burst,
                          qps);
     }
-    if (plan->spawn_rate_per_s > 0 && has_qps) {
+    if (plan->spawn_rate_per_s > 0 && has_qps && plan->users == 0) {
         return error_set(error,
-                         "%s does not go with %s: at a set rate no users are started, and -u is "
-                         "only a cap on requests in flight; remove it, or raise the rate "
-                         "gradually with --ramp-to",
+                         "%s does not go with %s alone: at a set rate it makes the cap on requests "
+                         "in flight grow; "
+                         "add that cap with -u, or raise the rate gradually with --ramp-to",
                          spawn_rate, qps);
     }
-    if (plan->spawn_rate_per_s > 0 && plan->burst_ns > 0) {
-        return error_set(error, "%s does not go with %s, where all users send together; keep one",
-                         spawn_rate, burst);
-    }
-    return true;
+    return plan->spawn_batch <= 1 || plan->spawn_rate_per_s > 0 ||
+           error_set(error, "%s needs --spawn-rate, which spaces the batches; add it",
+                     options_origin(options, "spawn-batch"));
 }
 
 static bool check_rate(const struct options *options, const struct plan *plan, struct error *error)
@@ -107,18 +106,38 @@ static bool check_rate(const struct options *options, const struct plan *plan, s
                      qps, PLAN_MAX_USERS);
 }
 
+static bool check_ramp_over_requests(const struct options *options, const struct plan *plan,
+                                     struct error *error)
+{
+    const char *ramp_over = options_origin(options, "ramp-over");
+    if (plan->ramp_time_ns > 0) {
+        return error_set(error, "%s makes the ramp as long as the requests take; remove it, or %s",
+                         ramp_over, options_origin(options, "ramp-time"));
+    }
+    if (plan->rate_per_model) {
+        return error_set(error, "%s needs one schedule, but %s gives each model its own; keep one",
+                         ramp_over, options_origin(options, "rate-per-model"));
+    }
+    return plan->num_requests > 0 ||
+           error_set(error, "%s needs a count to ramp over; add --num-requests", ramp_over);
+}
+
 static bool check_ramp(const struct options *options, const struct plan *plan, struct error *error)
 {
     const char *ramp_to = options_origin(options, "ramp-to");
     if (plan->ramp_to_qps == 0) {
-        const char *idle = plan->ramp_time_ns > 0            ? "ramp-time"
-                           : plan->ramp_shape != RAMP_LINEAR ? "ramp-shape"
-                                                             : NULL;
+        const char *idle = plan->ramp_time_ns > 0              ? "ramp-time"
+                           : plan->ramp_shape != RAMP_LINEAR   ? "ramp-shape"
+                           : plan->ramp_over != RAMP_OVER_TIME ? "ramp-over"
+                                                               : NULL;
         return !idle || error_set(error, "%s needs a ramp; add --ramp-to, the rate to reach",
                                   options_origin(options, idle));
     }
     if (!options_given(options, "qps") || isinf(plan->qps)) {
         return error_set(error, "%s needs a finite --qps, the rate to start from", ramp_to);
+    }
+    if (plan->ramp_over == RAMP_OVER_REQUESTS) {
+        return check_ramp_over_requests(options, plan, error);
     }
     if (plan->ramp_time_ns == 0 && plan->run_time_ns == 0 && plan->num_requests == 0) {
         return error_set(error, "%s needs a length; add --ramp-time, --run-time or --num-requests",
@@ -148,6 +167,50 @@ static bool settle_arrivals(struct options *options, struct plan *plan, struct e
         return options_imply(options, "burstiness", "1", error);
     }
     plan->burstiness = 1; /* not recorded, since reading it back would imply gamma */
+    return true;
+}
+
+static bool check_gaps(const struct options *options, const struct plan *plan, struct error *error)
+{
+    const char *fit_gaps = options_origin(options, "fit-gaps");
+    if ((plan->first_gap || plan->fits_gaps) && !plan_is_paced(plan)) {
+        return error_set(error,
+                         "%s is for the gaps of a set rate; add a finite --qps, or remove it",
+                         plan->first_gap ? options_origin(options, "first-gap") : fit_gaps);
+    }
+    if (!plan->fits_gaps) {
+        return true;
+    }
+    if (plan->ramp_to_qps > 0 || plan->stages.count > 0) {
+        return error_set(error, "%s needs one rate, but %s changes it; keep one", fit_gaps,
+                         options_origin(options, plan->stages.count > 0 ? "stages" : "ramp-to"));
+    }
+    if (plan->num_requests == 0) {
+        return error_set(error, "%s needs a last request to fit them to; add --num-requests",
+                         fit_gaps);
+    }
+    return plan->num_requests <= SCHEDULE_MAX_FITTED_TASKS ||
+           plan->qps_distribution == ARRIVAL_CONSTANT ||
+           error_set(error,
+                     "%s takes at most %d requests; remove it, since so many average out anyway",
+                     fit_gaps, SCHEDULE_MAX_FITTED_TASKS);
+}
+
+/* After the dataset, which may bring arrivals of its own or lower the count. */
+static bool settle_timing(const struct options *options, struct plan *plan, struct error *error)
+{
+    const char *rival = plan->stages.count > 0        ? options_origin(options, "stages")
+                        : plan->burst_ns > 0          ? options_origin(options, "burst")
+                        : plan->arrivals_ns.count > 0 ? "the trace"
+                        : plan_has_rate(plan)         ? options_origin(options, "qps")
+                                                      : NULL;
+    if (plan->spawn_jitter_ns > 0 && rival) {
+        return error_set(
+            error,
+            "%s is for a fixed number of users at their own pace, but %s sets the pace; remove it",
+            options_origin(options, "spawn-jitter"), rival);
+    }
+    plan->gap_scale = schedule_gap_scale(plan);
     return true;
 }
 
@@ -214,11 +277,13 @@ bool load_finish(struct options *options, struct error *error)
     }
     return settle_stages(options, plan, error) && check_users(options, plan, error) &&
            check_ramp(options, plan, error) && check_rate(options, plan, error) &&
-           settle_arrivals(options, plan, error) && check_times(options, settings, error) &&
-           settle_seed(options, error) && settle_record(options, settings, error) &&
+           settle_arrivals(options, plan, error) && check_gaps(options, plan, error) &&
+           check_times(options, settings, error) && settle_seed(options, error) &&
+           settle_record(options, settings, error) &&
            output_options_finish(options, &settings->master.outputs, error) &&
            prometheus_options_finish(options, &settings->master.prometheus, error) &&
            scrape_options_finish(options, &settings->master.scrape, error) &&
            script_options_read(options, error) && request_finish(options, error) &&
-           script_options_check(options, error) && goal_options_finish(options, error);
+           settle_timing(options, plan, error) && script_options_check(options, error) &&
+           goal_options_finish(options, error);
 }

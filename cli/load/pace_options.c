@@ -2,6 +2,7 @@
 
 #include "cli/load/load_options.h"
 #include "cli/load/stages_type.h"
+#include "common/schedule.h"
 
 static const char *const arrival_distributions[] = {
     [ARRIVAL_CONSTANT] = "constant",
@@ -14,6 +15,12 @@ static const char *const arrival_distributions[] = {
 static const char *const ramp_shapes[] = {
     [RAMP_LINEAR] = "linear",
     [RAMP_EXPONENTIAL] = "exponential",
+    NULL,
+};
+
+static const char *const ramp_measures[] = {
+    [RAMP_OVER_TIME] = "time",
+    [RAMP_OVER_REQUESTS] = "requests",
     NULL,
 };
 
@@ -35,14 +42,31 @@ static const struct option load_options[] = {
         .offset = offsetof(struct plan, spawn_rate_per_s),
         .min = "0.001",
         .max = "1e7",
-        .help = "Users to start each second; if not given, all start within a second",
+        .help = "Users to start each second; if not given, all start within a second. With --qps "
+                "and -u, how fast the cap grows",
+    },
+    {
+        .name = "spawn-batch",
+        .type = &option_integer,
+        .offset = offsetof(struct plan, spawn_batch),
+        .min = "1",
+        .max = OPTION_LITERAL(PLAN_MAX_USERS),
+        .help =
+            "Start this many users at a time, still at --spawn-rate on average; one if not given",
+    },
+    {
+        .name = "spawn-jitter",
+        .type = &option_duration,
+        .offset = offsetof(struct plan, spawn_jitter_ns),
+        .help = "Each user waits a random time up to this long before its first request",
     },
     {
         .name = "burst",
         .type = &option_duration,
         .offset = offsetof(struct plan, burst_ns),
         .min = "1ms",
-        .help = "All users send together, once in each period of this length",
+        .help = "All users send together, once in each period of this length. With --spawn-rate, "
+                "each user's periods begin when it starts",
     },
     {
         .name = "qps",
@@ -77,6 +101,21 @@ static const struct option load_options[] = {
                 "more even. Implies --qps-distribution gamma",
     },
     {
+        .name = "first-gap",
+        .type = &option_switch,
+        .offset = offsetof(struct plan, first_gap),
+        .fallback = "off",
+        .help = "Wait one gap before the first request too, instead of sending it at the start",
+    },
+    {
+        .name = "fit-gaps",
+        .type = &option_switch,
+        .offset = offsetof(struct plan, fits_gaps),
+        .fallback = "off",
+        .help = "Scale random gaps so that the last of --num-requests (at most " OPTION_LITERAL(
+            SCHEDULE_MAX_FITTED_TASKS) ") is due when it would be at a constant rate",
+    },
+    {
         .name = "ramp-to",
         .type = &option_real,
         .offset = offsetof(struct plan, ramp_to_qps),
@@ -92,6 +131,14 @@ static const struct option load_options[] = {
         .choices = ramp_shapes,
         .fallback = "linear",
         .help = "How the rate moves",
+    },
+    {
+        .name = "ramp-over",
+        .type = &option_choice,
+        .offset = offsetof(struct plan, ramp_over),
+        .choices = ramp_measures,
+        .fallback = "time",
+        .help = "Whether the rate moves with the clock, or a step with each of --num-requests",
     },
     {
         .name = "ramp-time",

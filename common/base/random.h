@@ -34,6 +34,7 @@ enum random_stream {
     RANDOM_POINT,
     RANDOM_DRAWS,
     RANDOM_PICTURE_COUNT,
+    RANDOM_SPAWN_JITTER,
 };
 
 /* The generator for item `index` of a stream. It depends on nothing but these three. */

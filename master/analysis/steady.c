@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/population.h"
 #include "common/schedule.h"
 #include "master/analysis/settling.h"
 
@@ -76,10 +77,17 @@ static double cycle_s(const struct plan *plan, struct timeline_row mean)
     return plan_is_paced(plan) ? 1 / (plan->ramp_to_qps > 0 ? plan->ramp_to_qps : plan->qps) : 1;
 }
 
-/* The first interval in which any ramp is over, and every turn of a conversation is under way. */
+/* Without a rate, the warm-up itself waits for every user. */
+static int64_t cap_full_ns(const struct plan *plan)
+{
+    return plan_has_rate(plan) ? population_full_ns(plan, (struct pace){0}) : 0;
+}
+
+/* The first interval in which any ramp is over, the cap has grown, and every turn of a conversation
+ * is under way. */
 static int64_t full_load_from(const struct plan *plan, double latency_ms)
 {
-    double ramp_s = ns_to_s(schedule_ramp_end_ns(plan));
+    double ramp_s = ns_to_s(max_i64(schedule_ramp_end_ns(plan), cap_full_ns(plan)));
     return (int64_t)fmin(ceil(ramp_s + conversation_s(plan, latency_ms / 1000)), INT32_MAX);
 }
 
@@ -153,7 +161,8 @@ void steady_update(struct steady_detector *detector, int64_t warm_ns,
     }
     if (detector->rule.mode == STEADY_FIRST_RESPONSE) {
         detector->start = detector->warm_from;
-    } else if (detector->rule.mode == STEADY_AUTO && detector->is_full) {
+    } else if (detector->rule.mode == STEADY_AUTO && detector->is_full &&
+               !schedule_ramps_over_requests(detector->plan)) {
         look_for_level(detector, timeline, complete);
     }
 }
@@ -173,7 +182,7 @@ bool steady_queue_grew(const struct plan *plan, const struct timeline *timeline,
     int64_t quarter = (until - from) / 4;
     /* By the quickest reply, since a growing queue would put off the full load for ever. */
     struct moments latency_ms = timeline_mean(timeline, 0, until).latency_ms;
-    if (!plan_is_paced(plan) || quarter < 1 ||
+    if (!plan_is_paced(plan) || schedule_ramps_over_requests(plan) || quarter < 1 ||
         from < full_load_from(plan, latency_ms.count > 0 ? latency_ms.min : 0)) {
         return false;
     }
@@ -200,7 +209,13 @@ static void explain_auto(const struct steady_detector *detector, const struct ti
 {
     int64_t from = first_candidate(detector);
     bool came_late = from > detector->warm_from && from + 2 * SHORTEST_HALF > end;
-    if (came_late && detector->plan->turns > 1) {
+    if (schedule_ramps_over_requests(detector->plan)) {
+        buffer_append_text(why_not, "the rate was ramping until the last request");
+    } else if (came_late && cap_full_ns(detector->plan) > schedule_ramp_end_ns(detector->plan)) {
+        buffer_append_text(
+            why_not,
+            "the cap was growing for too much of the run; raise --spawn-rate, or run for longer");
+    } else if (came_late && detector->plan->turns > 1) {
         buffer_printf(why_not,
                       "conversations need about %" PRId64
                       " s to reach their last turn; run for longer",

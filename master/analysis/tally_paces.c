@@ -26,7 +26,8 @@ static void look_anew(struct tally *tally, struct pace pace)
     const struct plan *plan = tally->plan;
     int64_t full_ns = population_full_ns(plan, pace);
     tally->steered_plan = *plan;
-    if (plan_is_paced(plan)) {
+    tally->steered_plan.spawn_rate_per_s = 0; /* `full_ns` has allowed for it */
+    if (plan_is_paced(plan) && !schedule_ramps_over_requests(plan)) {
         int64_t ramp_end_ns = schedule_ramp_end_ns(plan);
         full_ns = max_i64(full_ns, pace_run_ns(pace, ramp_end_ns));
         tally->steered_plan.qps =

@@ -97,8 +97,9 @@ static bool conclude_schedule(struct tally *tally, int64_t stop_ns, struct resul
         }
         expected = tally->slots.index;
         bool all_were_due = tally->slots.due_ns == NEVER_NS;
-        /* A count ends with an arrival, and N arrivals span only N - 1 gaps. */
-        double counted_per_s = sent > 1 ? per_s(sent - 1, tally->last_send_ns) : NAN;
+        /* A count ends with an arrival, so its rate is that of the gaps. */
+        int64_t gaps = schedule_gap_count(tally->plan, sent);
+        double counted_per_s = gaps > 0 ? per_s(gaps, tally->last_send_ns) : NAN;
         result->schedule = (struct schedule_result){
             .is_one_instant = schedule_is_one_instant(tally->plan),
             .due = expected,
@@ -106,9 +107,10 @@ static bool conclude_schedule(struct tally *tally, int64_t stop_ns, struct resul
                 schedule_mean_qps(tally->plan, all_were_due ? tally->last_due_ns : stop_ns),
             .achieved_per_s = counted_out ? counted_per_s : per_s(sent, stop_ns),
         };
-        if (tally->begun_paces > 0) {
+        if (tally->begun_paces > 0 || schedule_ramps_over_requests(tally->plan)) {
             result->schedule.target_per_s =
-                all_were_due ? per_s(expected - 1, tally->last_due_ns) : per_s(expected, stop_ns);
+                all_were_due ? per_s(schedule_gap_count(tally->plan, expected), tally->last_due_ns)
+                             : per_s(expected, stop_ns);
         }
     }
     result->missed = max_i64(expected - sent, 0);

@@ -213,10 +213,15 @@ static void name_the_cap(const struct result *result, struct findings *reasons)
         snprintf(rates, sizeof rates, ", so the rate was %.4g/s instead of %.4g/s",
                  result->schedule.achieved_per_s, result->schedule.target_per_s);
     }
+    char growth[64] = "";
+    if (result->plan->spawn_rate_per_s > 0) {
+        snprintf(growth, sizeof growth, ", growing to that by %g a second (-r),",
+                 result->plan->spawn_rate_per_s);
+    }
     findings_add(reasons,
-                 "Your cap of %" PRId64 " in flight (-u) held back %" PRId64 " of %" PRId64
+                 "Your cap of %" PRId64 " in flight (-u)%s held back %" PRId64 " of %" PRId64
                  " requests%s. Latency from due includes that wait.",
-                 result->plan->users, held, result->schedule.due, rates);
+                 result->plan->users, growth, held, result->schedule.due, rates);
 }
 
 bool verdict_judge_chosen_window(struct result *result)

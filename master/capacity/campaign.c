@@ -5,6 +5,7 @@
 
 #include "common/base/console.h"
 #include "common/base/random.h"
+#include "common/schedule.h"
 #include "master/analysis/findings.h"
 #include "master/capacity/report/study_files.h"
 #include "master/capacity/report/study_report.h"
@@ -241,6 +242,7 @@ static enum exit_code run_point(struct campaign *campaign, const struct spot *sp
     struct fleet *fleet = &campaign->fleet;
     spot_apply(spot, &campaign->plan);
     campaign->plan.seed = point_seed(study->plan->seed, study->count);
+    campaign->plan.gap_scale = schedule_gap_scale(&campaign->plan);
     json_t *settings = study_point_settings(campaign->settings, &campaign->plan);
     campaign->config.record_path = study_files_next_record(&campaign->files);
     campaign->journal = journal_start(&campaign->config, settings);

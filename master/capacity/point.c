@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/random.h"
+#include "common/population.h"
 #include "common/schedule.h"
 #include "master/analysis/confidence.h"
 #include "master/analysis/steady.h"
@@ -147,9 +148,9 @@ static bool was_held_by_cap(const struct result *result)
 static bool began_before_its_users(const struct result *result)
 {
     const struct plan *plan = result->plan;
-    return result->steady_state.stats && plan->spawn_rate_per_s > 0 &&
-           (double)(plan->users - 1) / plan->spawn_rate_per_s >
-               ns_to_s(result->steady_state.start_ns) + 1;
+    return result->steady_state.stats &&
+           (plan->spawn_rate_per_s > 0 || plan->spawn_jitter_ns > 0) &&
+           population_full_ns(plan, (struct pace){0}) > result->steady_state.start_ns + NS_PER_S;
 }
 
 static bool has_too_many_errors(const struct result *result, double max_error_rate)
@@ -217,8 +218,10 @@ static enum outcome judge(const struct result *result, struct point *point)
         return OUTCOME_ERRORS;
     }
     if (began_before_its_users(result)) {
-        error_set(reason, "the warm-up ended before all users had started; raise --spawn-rate, or "
-                          "--steady-state and -t");
+        error_set(reason,
+                  "the warm-up ended before all users had started; %s --steady-state and -t",
+                  result->plan->spawn_jitter_ns > 0 ? "lower --spawn-jitter, or raise"
+                                                    : "raise --spawn-rate, or");
         return OUTCOME_UNSTEADY;
     }
     if (!point->is_steady) {

@@ -135,8 +135,8 @@ static void judge(double widening, double tolerance, struct difference *row)
 /* What leaves the load as it is. */
 static bool is_beside_the_point(const char *key)
 {
-    static const char *const keys[] = {"seed", "threshold", "stop_on_miss", "until_precise",
-                                       "max_error_rate"};
+    static const char *const keys[] = {"seed",          "threshold",      "stop_on_miss",
+                                       "until_precise", "max_error_rate", "metadata"};
     bool found = repeat_command_is_output(key);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         found |= strcmp(key, keys[i]) == 0;

@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "master/report/answers.h"
 #include "master/report/markdown_text.h"
+#include "master/report/metadata.h"
 #include "master/report/repeat_command.h"
 #include "master/report/server/server_report.h"
 #include "master/report/wording.h"
@@ -374,5 +375,6 @@ void markdown_write(const struct result *result, json_t *settings, struct buffer
     write_errors(result, false, out);
     write_errors(result, true, out);
     write_workers(result, out);
+    metadata_write_markdown(settings, out);
     write_command(result, settings, out);
 }

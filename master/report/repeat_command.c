@@ -27,7 +27,10 @@ static const char *const defaults[][2] = {
     {"max_tokens_range", "0.3"},
     {"rate_per_model", "false"},
     {"qps_distribution", "\"constant\""},
+    {"first_gap", "false"},
+    {"fit_gaps", "false"},
     {"ramp_shape", "\"linear\""},
+    {"ramp_over", "\"time\""},
     {"stop_timeout", "\"30s\""},
     {"request_timeout", "\"10m\""},
     {"steady_state", "\"auto\""},
@@ -67,7 +70,7 @@ static const char *const outputs[] = {"json",     "html",           "csv",   "se
                                       "markdown", "hdr_log",        "junit", "requests",
                                       "record",   "record_requests"};
 
-static const char *const free_texts[] = {"prompt_text", "body", "extra_body"};
+static const char *const free_texts[] = {"prompt_text", "body", "extra_body", "metadata"};
 
 static bool is_among(const char *key, const char *const *keys, size_t count)
 {

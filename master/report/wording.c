@@ -66,7 +66,23 @@ static void word_rate(const struct plan *plan, struct buffer *out)
     if (plan->qps_distribution == ARRIVAL_GAMMA) {
         buffer_printf(out, ", burstiness %g", plan->burstiness);
     }
-    buffer_append_text(out, ")");
+    buffer_append_text(out, plan->gap_scale > 0 ? ", fitted" : "");
+    buffer_append_text(out, plan->first_gap ? ", a gap first" : "");
+    buffer_append_text(out, schedule_ramps_over_requests(plan) ? ", ramped over requests)" : ")");
+}
+
+static void word_spawning(const struct plan *plan, struct buffer *out)
+{
+    if (plan->spawn_rate_per_s > 0) {
+        buffer_printf(out, plan_has_rate(plan) ? ", growing to that by %g/s" : ", spawned at %g/s",
+                      plan->spawn_rate_per_s);
+    }
+    if (plan->spawn_batch > 1) {
+        buffer_printf(out, ", %" PRId64 " at a time", plan->spawn_batch);
+    }
+    if (plan->spawn_jitter_ns > 0) {
+        buffer_printf(out, ", each first waiting up to %g s", ns_to_s(plan->spawn_jitter_ns));
+    }
 }
 
 void wording_stage(const struct plan *plan, size_t number, struct buffer *out)
@@ -99,11 +115,12 @@ void wording_load(const struct plan *plan, struct buffer *out)
         int64_t users = plan_concurrency(plan);
         buffer_printf(out, "%" PRId64 " user%s", users, wording_plural(users));
     }
-    if (plan->spawn_rate_per_s > 0) {
-        buffer_printf(out, ", spawned at %g/s", plan->spawn_rate_per_s);
-    }
+    word_spawning(plan, out);
     if (plan->burst_ns > 0) {
-        buffer_printf(out, ", in bursts every %g s", ns_to_s(plan->burst_ns));
+        buffer_printf(out,
+                      plan->spawn_rate_per_s > 0 ? ", each sending every %g s"
+                                                 : ", in bursts every %g s",
+                      ns_to_s(plan->burst_ns));
     }
     buffer_append_text(out,
                        plan->num_requests + plan->run_time_ns > 0 ? ", for " : ", until Ctrl-C");

@@ -79,9 +79,25 @@ static void refuses_options_that_contradict_or_do_nothing(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"-u 1", "-H/--host is required"},
-        {HOST "--qps 5 -r 1", "-u is only a cap"},
+        {HOST "--qps 5 -r 1", "add that cap with -u"},
         {HOST "--qps 5 --burst 1", "--burst and --qps"},
-        {HOST "--burst 1 -r 1", "--spawn-rate does not go with --burst"},
+        {HOST "-u 4 --spawn-batch 2", "--spawn-batch needs --spawn-rate"},
+        {HOST "--spawn-jitter 1 --qps inf -u 2", "but --qps sets the pace"},
+        {HOST "--spawn-jitter 1 --burst 1 -r 1", "but --burst sets the pace"},
+        {HOST "--spawn-jitter 1 --stages 1:users=2", "but --stages sets the pace"},
+        {HOST "--first-gap", "--first-gap is for the gaps of a set rate"},
+        {HOST "--fit-gaps --qps inf --num-requests 5", "--fit-gaps is for the gaps of a set rate"},
+        {HOST "--fit-gaps --qps 5 -t 5", "add --num-requests"},
+        {HOST "--fit-gaps --qps 5 --ramp-to 6 --num-requests 5", "but --ramp-to changes it"},
+        {HOST "--fit-gaps --stages 1:qps=2 --num-requests 5", "but --stages changes it"},
+        {HOST "--fit-gaps --qps 5 --burstiness 2 --num-requests 10000001", "at most 10000000"},
+        {HOST "--qps 1 --ramp-over requests", "--ramp-over needs a ramp"},
+        {HOST "--qps 1 --ramp-to 5 --ramp-over requests -t 5", "add --num-requests"},
+        {HOST "--qps 1 --ramp-to 5 --ramp-over requests --ramp-time 5", "or --ramp-time"},
+        {HOST "--qps 1 --ramp-to 5 --ramp-over requests --rate-per-model", "needs one schedule"},
+        {HOST "--metadata a=1 b", "--metadata: write KEY=VALUE"},
+        {HOST "--metadata =1", "--metadata: write KEY=VALUE"},
+        {HOST "--metadata a=\xFF", "not UTF-8"},
         {HOST "--qps inf -t 5", "add --num-requests"},
         {HOST "--qps inf --num-requests 10000001", "cap them with -u"},
         {HOST "--qps 0", "foot of a linear ramp"},
@@ -102,6 +118,28 @@ static void refuses_options_that_contradict_or_do_nothing(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_refusal(&run_syntax, cases[i][0], NULL, cases[i][1]);
+    }
+    expect_refusal(&sweep_syntax, HOST "--sweep-qps 1,2 -u 4 -r 1", NULL, "must hold one load");
+    expect_refusal(&search_syntax, HOST "--fit-gaps", NULL, "--fit-gaps needs a count");
+}
+
+static void metadata_comes_as_words_a_list_or_a_mapping(void **state)
+{
+    (void)state;
+    const char *const sources[][2] = {
+        {HOST "--metadata a=0 b= --metadata c:d={\"x\":^\"y=z\"} a=1 --chat", NULL},
+        {HOST, "metadata: [a=1, b=, 'c:d={\"x\": \"y=z\"}']"},
+        {HOST, "metadata:\n  a: 1\n  b:\n  c:d: '{\"x\": \"y=z\"}'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        struct options *options = accept_options(&run_syntax, sources[i][0], sources[i][1]);
+        const struct load_settings *settings = options_settings(options);
+        const struct text_list *pairs = &settings->master.metadata;
+        assert_int_equal(pairs->count, 3);
+        assert_string_equal(pairs->items[0], "a=1");
+        assert_string_equal(pairs->items[1], "b=");
+        assert_string_equal(pairs->items[2], "c:d={\"x\": \"y=z\"}");
+        options_destroy(&options);
     }
 }
 
@@ -145,6 +183,9 @@ static void the_record_is_a_config_file_for_the_same_plan(void **state)
         HOST "--qps 0 --ramp-to 1e7 --ramp-time 1m --qps-distribution poisson",
         HOST "--qps 0.1 --burstiness 0.001 --steady-state first-response",
         HOST "--qps 3 --qps-distribution gamma",
+        HOST "--qps 3 --burstiness 2 --first-gap --fit-gaps --num-requests 9 -u 4 -r 2",
+        HOST "--qps 0 --ramp-to 4 --ramp-over requests --num-requests 9 --metadata a= b=:^\n***",
+        HOST "-u 9 -r 2.5 --spawn-batch 2 --spawn-jitter 1s",
         HOST "-H https://b -m a,b --model-weights 0.75,0.25 --served-model-name x,y --insecure",
         HOST "-m a -m b --qps 2 --rate-per-model --endpoint v2/chat/completions --num-warmups 3",
         HOST "--temperature 0 --top-k -1 --presence-penalty -0.5 --logprobs 0 --n 2 --best-of 3",
@@ -219,6 +260,7 @@ int main(void)
         cmocka_unit_test_setup(a_limit_on_failed_requests_excuses_no_broken_script,
                                clear_variables),
         cmocka_unit_test_setup(each_flag_fills_its_field, clear_variables),
+        cmocka_unit_test_setup(metadata_comes_as_words_a_list_or_a_mapping, clear_variables),
         cmocka_unit_test_setup(refuses_options_that_contradict_or_do_nothing, clear_variables),
         cmocka_unit_test_setup(the_record_is_a_config_file_for_the_same_plan, clear_variables),
         cmocka_unit_test_setup(the_record_holds_no_secret_and_asks_for_them_again, clear_variables),

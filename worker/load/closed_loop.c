@@ -1,5 +1,6 @@
 #include "worker/load/closed_loop.h"
 
+#include "common/base/random.h"
 #include "common/population.h"
 
 static bool may_send(const struct terms *terms, int64_t now_ns)
@@ -11,8 +12,8 @@ static bool may_send(const struct terms *terms, int64_t now_ns)
 /* A user that comes between two bursts waits for the next. */
 static int64_t spawn_ns_of(struct share share, const struct plan *plan)
 {
-    return plan->burst_ns > 0 ? divide_up(share.from_ns, plan->burst_ns) * plan->burst_ns
-                              : share.from_ns;
+    bool are_together = plan->burst_ns > 0 && plan->spawn_rate_per_s == 0;
+    return are_together ? divide_up(share.from_ns, plan->burst_ns) * plan->burst_ns : share.from_ns;
 }
 
 static int64_t next_spawn_ns(struct share share, const struct crowd *crowd)
@@ -28,6 +29,42 @@ static size_t lacking_kind(const struct crowd *crowd)
         kind++;
     }
     return kind;
+}
+
+/* When this worker's next user first sends. One that it takes over, from another worker or after a
+ * pause, is not new: it has had its jitter, and keeps its place in the period of a burst. */
+static int64_t first_due_ns(const struct crowd *crowd, struct share share, int64_t users,
+                            int64_t now_ns)
+{
+    const struct plan *plan = crowd->plan;
+    int64_t number = share.rank + crowd->count * share.workers;
+    bool is_new = number >= population_spawned(plan, share.pace, share.from_ns - 1);
+    if (plan->spawn_jitter_ns > 0 && is_new) {
+        struct random random = random_for(plan->seed, RANDOM_SPAWN_JITTER, number);
+        return now_ns + (int64_t)random_below(&random, (uint64_t)plan->spawn_jitter_ns);
+    }
+    if (plan->burst_ns == 0 || plan->spawn_rate_per_s == 0) {
+        return spawn_ns_of(share, plan);
+    }
+    if (is_new) {
+        return max_i64(population_spawn_ns(plan, share.pace, users - 1), share.from_ns);
+    }
+    int64_t place_ns = population_spawn_ns(plan, (struct pace){0}, number) % plan->burst_ns;
+    return place_ns +
+           divide_up(max_i64(share.from_ns - place_ns, 0), plan->burst_ns) * plan->burst_ns;
+}
+
+static bool spawn(const struct terms *terms, struct crowd *crowd, struct share share, int64_t users,
+                  int64_t now_ns)
+{
+    int64_t due_ns = first_due_ns(crowd, share, users, now_ns);
+    if (!crowd_add_user(crowd, lacking_kind(crowd), terms->start_ns + due_ns)) {
+        return false;
+    }
+    if (due_ns > now_ns) {
+        crowd_rest(crowd_next_user(crowd), terms->start_ns + due_ns);
+    }
+    return true;
 }
 
 static void set_limits(struct crowd *crowd, const struct user_mix *mix, struct share share,
@@ -67,8 +104,7 @@ int64_t closed_loop_run(const struct terms *terms, struct crowd *crowd, struct u
         if (!may_send(terms, now_ns) || index_stock_count(stock) == 0) {
             return spawn_ns > now_ns ? min_i64(spawn_ns, change_ns) : change_ns;
         }
-        if (spawn_ns <= now_ns &&
-            !crowd_add_user(crowd, lacking_kind(crowd), terms->start_ns + spawn_ns)) {
+        if (spawn_ns <= now_ns && !spawn(terms, crowd, share, population.users, now_ns)) {
             return NEVER_NS;
         }
         if (crowd->idle == 0) {

@@ -1,5 +1,7 @@
 #include "worker/load/pacer.h"
 
+#include "common/population.h"
+
 #define STEPS_PER_TURN 4096
 
 /* A slot due just before the stop is still sent if the loop gets to it just after. */
@@ -61,7 +63,9 @@ static bool seek_own_slot(struct pacer *pacer, const struct terms *terms)
             return true;
         }
         struct share share = share_list_at(&terms->shares, pacer->due_ns);
-        if (share_owns_task(share, cursor->plan->users, cursor->index)) {
+        /* By the cap of its due time, so that no slot falls to a worker that has no user yet. */
+        int64_t cap = population_at(cursor->plan, share.pace, pacer->due_ns).users;
+        if (share_owns_task(share, cap, cursor->index)) {
             return true;
         }
         if (share.workers == 0) {
@@ -87,13 +91,13 @@ static bool find_user(struct pacer *pacer, struct crowd *crowd, size_t kind, int
 }
 
 /* A worker whose part has shrunk to none keeps one user, for the slots that it still owes. */
-static int64_t part_of_cap(const struct pacer *pacer, const struct terms *terms, int64_t now_ns)
+static int64_t part_of_cap(const struct plan *plan, const struct terms *terms, struct share share,
+                           int64_t cap)
 {
-    int64_t cap = pacer->cursor.plan->users;
-    if (cap == 0) {
+    if (plan->users == 0) {
         return PLAN_MAX_USERS;
     }
-    int64_t part = share_users(share_list_at(&terms->shares, now_ns), cap);
+    int64_t part = share_users(share, cap);
     return part > 0 ? min_i64(part, terms->user_ceiling) : 1;
 }
 
@@ -101,10 +105,12 @@ int64_t pacer_run(struct pacer *pacer, const struct terms *terms, struct crowd *
                   const struct user_mix *mix, int64_t now_ns)
 {
     struct schedule *cursor = &pacer->cursor;
+    struct share share = share_list_at(&terms->shares, now_ns);
+    struct population cap = population_at(cursor->plan, share.pace, now_ns);
     time_slot(pacer, terms);
     /* The cap is on tasks. Each kind may keep that many users, so that none need log in twice. */
     for (size_t kind = 0; kind < mix->kind_count; kind++) {
-        crowd_set_limit(crowd, kind, part_of_cap(pacer, terms, now_ns));
+        crowd_set_limit(crowd, kind, part_of_cap(cursor->plan, terms, share, cap.users));
     }
     for (int started = 0; started < TASKS_PER_TURN && seek_own_slot(pacer, terms); started++) {
         if (pacer_is_done(pacer, terms, now_ns)) {
@@ -116,13 +122,13 @@ int64_t pacer_run(struct pacer *pacer, const struct terms *terms, struct crowd *
         if (pacer->due_ns > now_ns) {
             return pacer->due_ns;
         }
-        if (waited_for_cap(pacer) && share_list_at(&terms->shares, now_ns).pace.is_paused) {
+        if (waited_for_cap(pacer) && share.pace.is_paused) {
             pacer->blocked = true; /* A pause holds the backlog too. */
             return share_list_next_change_ns(&terms->shares, now_ns);
         }
         size_t kind = user_mix_pick(mix, cursor->plan->seed, cursor->index);
         if (!find_user(pacer, crowd, kind, now_ns)) {
-            return share_list_next_change_ns(&terms->shares, now_ns);
+            return min_i64(share_list_next_change_ns(&terms->shares, now_ns), cap.until_ns);
         }
         struct task task = {
             .index = cursor->index,

@@ -161,13 +161,32 @@ struct user *crowd_next_of_kind(const struct crowd *crowd, size_t kind)
     return TAILQ_FIRST(&crowd->kins[kind].idle_users);
 }
 
+void crowd_rest(struct user *user, int64_t until_ns)
+{
+    loop_arm(take_from_line(user)->crowd->loop, &user->waiting, until_ns);
+}
+
+/* Users that spawn at a rate each keep a period of their own; others share one. */
+static void plan_next_burst(struct user *user)
+{
+    const struct crowd *crowd = user->crowd;
+    int64_t now_ns = loop_now_ns(crowd->loop);
+    if (crowd->plan->spawn_rate_per_s > 0) {
+        /* From the due time if that was kept, so that a timer's lag does not add up. */
+        bool is_late = now_ns - user->due_ns > SERIES_LATE_MS * NS_PER_MS;
+        user->due_ns = (is_late ? now_ns : user->due_ns) + crowd->plan->burst_ns;
+    } else {
+        int64_t run_ns = now_ns - crowd->recorder->start_ns;
+        /* Counted, because a corrected clock may put this instant just before its own burst. */
+        user->burst = max_i64(user->burst, run_ns / crowd->plan->burst_ns) + 1;
+    }
+}
+
 void crowd_assign(struct user *user, const struct task *task)
 {
     struct crowd *crowd = take_from_line(user)->crowd;
     if (crowd->plan->burst_ns > 0) {
-        int64_t run_ns = loop_now_ns(crowd->loop) - crowd->recorder->start_ns;
-        /* Counted, because a corrected clock may put this instant just before its own burst. */
-        user->burst = max_i64(user->burst, run_ns / crowd->plan->burst_ns) + 1;
+        plan_next_burst(user);
     }
     crowd->busy++;
     crowd->class->task(user, task);
@@ -194,7 +213,9 @@ void user_finish_task(struct user *user)
     int64_t now_ns = loop_now_ns(crowd->loop);
     int64_t resume_ns = now_ns + (plan_is_paced(crowd->plan) ? 0 : crowd->class->wait_ns(user));
     if (crowd->plan->burst_ns > 0) {
-        int64_t burst_ns = crowd->recorder->start_ns + user->burst * crowd->plan->burst_ns;
+        int64_t burst_ns = crowd->plan->spawn_rate_per_s > 0
+                               ? user->due_ns
+                               : crowd->recorder->start_ns + user->burst * crowd->plan->burst_ns;
         resume_ns = user->due_ns = max_i64(burst_ns, resume_ns);
     }
     if (resume_ns > now_ns && !is_surplus(user)) {

@@ -60,6 +60,9 @@ bool crowd_add_user(struct crowd *crowd, size_t kind, int64_t due_ns);
 struct user *crowd_next_user(const struct crowd *crowd);
 struct user *crowd_next_of_kind(const struct crowd *crowd, size_t kind);
 
+/* Takes an idle user out of the line until an instant on the loop's clock. */
+void crowd_rest(struct user *user, int64_t until_ns);
+
 /* To an idle user. */
 void crowd_assign(struct user *user, const struct task *task);
 

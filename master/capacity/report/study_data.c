@@ -30,6 +30,7 @@ json_t *study_point_settings(json_t *settings, const struct plan *plan)
     if (!plan_has_rate(plan)) { /* as in the probe with which a search for a rate begins */
         own =
             with(with(own, "qps_distribution", json_string("constant")), "burstiness", json_null());
+        own = with(own, "first_gap", json_false());
     }
     return own;
 }

@@ -9,6 +9,7 @@
 #include "master/report/html/chart.h"
 #include "master/report/html/markup.h"
 #include "master/report/html/page.h"
+#include "master/report/metadata.h"
 
 #define MAX_LINES 3
 /* A larger grid is read from the table. */
@@ -248,7 +249,9 @@ void study_write_html(const struct study *study, struct buffer *out)
     write_curves(study, out);
     write_table(study, out);
     study_list_remarks(study, write_notice, out);
-    buffer_append_text(out, "</section>\n<footer>Measured with Throng " THRONG_VERSION
+    buffer_append_text(out, "</section>\n");
+    metadata_write_html(json_object_get(study->points[0].result, "plan"), out);
+    buffer_append_text(out, "<footer>Measured with Throng " THRONG_VERSION
                             ". A dash is a figure that does not exist.</footer>\n");
     page_end(out);
 }

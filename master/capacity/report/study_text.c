@@ -5,6 +5,7 @@
 #include "master/capacity/report/study_table.h"
 #include "master/report/answers.h"
 #include "master/report/markdown_text.h"
+#include "master/report/metadata.h"
 #include "master/report/summary.h"
 
 #define WIDTH 80
@@ -151,4 +152,5 @@ void study_write_markdown(const struct study *study, struct buffer *out)
         buffer_append_text(out, "\\" ANSWERS_FEW_MARK " " ANSWERS_FEW_NOTE "\n\n");
     }
     study_list_remarks(study, write_item, out);
+    metadata_write_markdown(json_object_get(study->points[0].result, "plan"), out);
 }

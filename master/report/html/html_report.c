@@ -3,6 +3,7 @@
 #include "master/report/html/markup.h"
 #include "master/report/html/page.h"
 #include "master/report/html/sections.h"
+#include "master/report/metadata.h"
 #include "master/report/repeat_command.h"
 #include "master/report/server/server_report.h"
 
@@ -49,6 +50,7 @@ void html_report_write(const struct result *result, json_t *settings, struct buf
     if (has_success) {
         section_errors(result, out);
     }
+    metadata_write_html(settings, out);
     write_repeat(result, settings, out);
     buffer_append_text(out, "<footer>Measured with Throng ");
     markup_text(out, result->version);
