@@ -190,6 +190,7 @@ enum counting {
     FIELD(text, client_cert_pem)                                                                 \
     FIELD(text, client_key_pem)                                                                  \
     FIELD(flag, insecure)                                                                        \
+    FIELD(flag, only_libcurl)                                                                    \
     FIELD(flag, http2)                                                                           \
     FIELD(text, proxy)                                                                           \
     FIELD(flag, keep_alive)                                                                      \

@@ -103,11 +103,7 @@ static void write_content(const struct request_maker *maker, const struct reques
     char *url = request_make(maker, &shown, &storage, &request) ? url_redacted(request.url) : NULL;
     out->failed |= !url;
     if (url) {
-        buffer_printf(out, "\n# The first request\n%s %s\n",
-                      request.method      ? request.method
-                      : request.body.data ? "POST"
-                                          : "GET",
-                      url);
+        buffer_printf(out, "\n# The first request\n%s %s\n", http_request_method(&request), url);
         write_headers(&request, out);
         buffer_printf(out, "\n%s\n", buffer_text(&storage.body));
     }

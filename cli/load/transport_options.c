@@ -98,6 +98,14 @@ static const struct option connection_options[] = {
         .help = "Speak only HTTP/2, with or without TLS; requests then share connections",
     },
     {
+        .name = "libcurl",
+        .type = &option_switch,
+        .offset = offsetof(struct plan, only_libcurl),
+        .fallback = "off",
+        .help =
+            "Leave all of HTTP/1.1 to libcurl, and not only TLS and proxies; this takes more CPU",
+    },
+    {
         .name = "proxy",
         .type = &proxy_type,
         .offset = offsetof(struct plan, proxy),
@@ -174,6 +182,10 @@ static bool check_combination(const struct options *options, const struct transp
     if (files->ca.path && plan->insecure) {
         return error_set(error, "%s checks no certificate, so %s would be ignored; leave out one",
                          options_origin(options, "insecure"), options_origin(options, "cacert"));
+    }
+    if (plan->only_libcurl && plan->http2) {
+        return error_set(error, "%s is for HTTP/1.1, and does not go with %s; leave out one",
+                         options_origin(options, "libcurl"), options_origin(options, "http2"));
     }
     bool proxy_is_https = plan->proxy && strncasecmp(plan->proxy, "https:", strlen("https:")) == 0;
     if (proxy_is_https && plan->http2) {

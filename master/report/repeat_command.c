@@ -58,6 +58,7 @@ static const char *const defaults[][2] = {
     {"n", "1"},
     {"use_beam_search", "false"},
     {"keep_alive", "true"},
+    {"libcurl", "false"},
     {"http2", "false"},
     {"insecure", "false"},
     {"workers", "1"},

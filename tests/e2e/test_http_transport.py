@@ -39,6 +39,12 @@ def version(request):
     return request.param
 
 
+@pytest.fixture(params=[[], ["--libcurl"]], ids=["direct", "libcurl"])
+def way(request):
+    """The flags that choose who speaks HTTP/1.1 in the clear."""
+    return request.param
+
+
 def test_tls_keeps_its_connection_and_sends_a_large_body(pki, tmp_path):
     body = tmp_path / "body"
     body.write_bytes(bytes(range(251)) * 2000)
@@ -157,7 +163,7 @@ def test_a_late_read_over_tls_keeps_the_time_of_arrival(pki, version):
 
 @pytest.mark.parametrize("tls", [False, True])
 @pytest.mark.parametrize("read_it", [False, True])
-def test_only_an_unread_request_is_sent_again(pki, tls, read_it):
+def test_only_an_unread_request_is_sent_again(pki, way, tls, read_it):
     def drop_the_second(handler):
         count = len(handler.server.requests)
         if count != 2 or not read_it:
@@ -168,7 +174,7 @@ def test_only_an_unread_request_is_sent_again(pki, tls, read_it):
 
     with serve(drop_the_second, pki.server if tls else None) as server:
         server.shutdown_request = server.close_request
-        results = drive("--cacert", pki.ca, server.url, 1, 2)
+        results = drive(*way, "--cacert", pki.ca, server.url, 1, 2)
     assert ends(results) == ["complete", "broken" if read_it else "complete"]
     assert results[1]["resent"] == (not read_it)
     assert len(server.requests) == 2
@@ -229,10 +235,10 @@ def test_http2_over_tls_survives_a_close_but_repeats_nothing(pki, read_it):
     assert len(server.requests) == 2
 
 
-def test_targets_in_rotation_keep_their_connections(version):
+def test_targets_in_rotation_keep_their_connections(version, way):
     with contextlib.ExitStack() as stack:
         servers = [stack.enter_context(serve(http2=bool(version))) for _ in range(3)]
-        results = drive(*version, ",".join(server.url for server in servers), 70, 2100)
+        results = drive(*version, *way, ",".join(server.url for server in servers), 70, 2100)
     assert set(ends(results)) == {"complete"}
     assert [len(server.requests) for server in servers] == [700] * 3
     assert max(server.connections for server in servers) <= (1 if version else 70)
@@ -332,20 +338,20 @@ def test_an_unknown_name_is_told_from_other_failures(version):
     expect_failure(exempt, "name_unknown", "host name not found")
 
 
-def test_what_make_room_accepts_does_fit():
+def test_what_make_room_accepts_does_fit(way):
     assert "ulimit -n" in finish(launch("--room", 200, descriptors=(64, 200)))[1]
     assert "ip_local_port_range" in finish(launch("--room", 70000))[1]
     assert drive("--room", 140, descriptors=(64, 200)) == []
     with serve() as server:
-        assert set(ends(drive(server.url, 140, 140, descriptors=(200, 200)))) == {"complete"}
-        too_many = drive(server.url, 140, 140, descriptors=(100, 100))
+        assert set(ends(drive(*way, server.url, 140, 140, descriptors=(200, 200)))) == {"complete"}
+        too_many = drive(*way, server.url, 140, 140, descriptors=(100, 100))
     assert set(ends(too_many)) == {"complete", "client_limit"}
 
 
 IN_A_NAMESPACE = """
 import socket, subprocess, sys
 from pathlib import Path
-driver, host = sys.argv[1:]
+driver, host, *flags = sys.argv[1:]
 subprocess.run("ip link set lo up".split(), check=True)
 Path("/proc/sys/net/ipv4/ip_local_port_range").write_text("40000 40009")
 switch = Path("/proc/sys/net/ipv6/conf/lo/disable_ipv6")
@@ -357,7 +363,7 @@ if host == "no-ipv6":
 else:
     url = f"http://{host}:8000/"
     held = [socket.create_connection(("127.0.0.1", 8000)) for _ in range(10)]
-sys.exit(subprocess.run([driver, url, "1", "1"], timeout=10).returncode)
+sys.exit(subprocess.run([driver, *flags, url, "1", "1"], timeout=10).returncode)
 """
 
 
@@ -369,5 +375,7 @@ sys.exit(subprocess.run([driver, url, "1", "1"], timeout=10).returncode)
         ("no-ipv6", "not_connected", "connection refused"),
     ],
 )
-def test_running_out_of_ports_is_told_from_a_refusal(host, end, cause):
-    expect_failure(in_a_namespace(sys.executable, "-c", IN_A_NAMESPACE, DRIVER, host), end, cause)
+def test_running_out_of_ports_is_told_from_a_refusal(way, host, end, cause):
+    expect_failure(
+        in_a_namespace(sys.executable, "-c", IN_A_NAMESPACE, DRIVER, host, *way), end, cause
+    )

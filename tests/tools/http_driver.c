@@ -3,8 +3,8 @@
  *     http_driver [SETTING...] URL[,URL...] USERS REQUESTS [BODY_FILE]
  *     http_driver --room CONNECTIONS
  *
- * The settings are --cacert FILE, --cert FILE, --key FILE, --proxy URL, --insecure, --http2 and
- * --no-keep-alive.
+ * The settings are --cacert FILE, --cert FILE, --key FILE, --proxy URL, --insecure, --http2,
+ * --libcurl and --no-keep-alive.
  */
 
 #include <getopt.h>
@@ -102,10 +102,15 @@ static const char *read_file(const char *path, struct buffer *contents)
 static struct transport_settings read_settings(int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"cacert", required_argument, NULL, 'a'},  {"cert", required_argument, NULL, 'c'},
-        {"key", required_argument, NULL, 'k'},     {"proxy", required_argument, NULL, 'p'},
-        {"insecure", no_argument, NULL, 'i'},      {"http2", no_argument, NULL, '2'},
-        {"no-keep-alive", no_argument, NULL, 'n'}, {0},
+        {"cacert", required_argument, NULL, 'a'},
+        {"cert", required_argument, NULL, 'c'},
+        {"key", required_argument, NULL, 'k'},
+        {"proxy", required_argument, NULL, 'p'},
+        {"insecure", no_argument, NULL, 'i'},
+        {"http2", no_argument, NULL, '2'},
+        {"no-keep-alive", no_argument, NULL, 'n'},
+        {"libcurl", no_argument, NULL, 'l'},
+        {0},
     };
     struct transport_settings settings = {0};
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
@@ -119,6 +124,7 @@ static struct transport_settings read_settings(int argc, char **argv)
         settings.proxy = flag == 'p' ? optarg : settings.proxy;
         settings.insecure |= flag == 'i';
         settings.http2 |= flag == '2';
+        settings.only_libcurl |= flag == 'l';
         settings.new_connections |= flag == 'n';
     }
     return settings;

@@ -412,7 +412,7 @@ int main(void)
         HTTP2_TEST(abandon_and_cancel_reset_only_their_stream),
         HTTP2_TEST(a_silent_connection_is_given_up_with_its_request),
         HTTP2_TEST(on_end_may_cancel_and_start),
-        RIG_TEST(a_new_connection_for_each_request_if_asked),
+        RIG_TEST_ONCE(a_new_connection_for_each_request_if_asked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -33,7 +33,7 @@ static void sends_the_headers_given_and_no_surprises(void **state)
     assert_null(strstr(rig.seen.data, "Accept-Encoding"));
     assert_null(strstr(rig.seen.data, "Content-Type"));
 
-    char *others[] = {"user-agent: mine", "Content-Type: application/json"};
+    char *others[] = {"user-agent: mine", "Content-Type: application/json", "Host: other"};
     rig.request.headers = &(struct text_list){others, COUNT_OF(others), 0};
     rig.request.body = (struct span){0};
     caller_start(caller);
@@ -41,6 +41,8 @@ static void sends_the_headers_given_and_no_surprises(void **state)
     assert_contains(rig.seen.data, "GET /v1/x HTTP/1.1\r\n");
     assert_contains(rig.seen.data, "user-agent: mine\r\nContent-Type: application/json\r\n");
     assert_null(strstr(rig.seen.data, "throng/"));
+    assert_contains(rig.seen.data, "\r\nHost: other\r\n");
+    assert_null(strstr(rig.seen.data, "127.0.0.1"));
     server_write(fd, "HTTP/1.1 100 Continue\r\n\r\n"
                      "HTTP/1.1 307 Elsewhere\r\nLocation: /y\r\nContent-Length: 0\r\n\r\n");
     caller_expect_end(caller, TRANSFER_COMPLETE, "");
@@ -314,6 +316,81 @@ static void running_out_of_descriptors_is_the_clients_fault(void **state)
     }
 }
 
+static void both_ways_send_the_same_bytes(void **state)
+{
+    char *lines[] = {"X-Empty:", "accept: text/plain"};
+    struct text_list headers = {lines, COUNT_OF(lines), 0};
+    const struct http_request requests[] = {
+        {.body = span_of("{}")},
+        {.path = "/a?b=%20", .method = "PUT", .body = span_of(""), .headers = &headers},
+        {.path = "/a/../b#c", .method = "DELETE", .own_headers = {"X-Id: 1", sizeof "X-Id: 1"}},
+        {.method = "HEAD"},
+    };
+    struct buffer seen[2] = {0};
+    for (size_t way = 0; way < COUNT_OF(seen); way++) {
+        require((way ? rig_set_up_libcurl : rig_set_up)(state) == 0);
+        char origin[64];
+        snprintf(origin, sizeof origin, "http://u:p@%.*s", (int)strcspn(rig.url + 7, "/"),
+                 rig.url + 7);
+        for (size_t i = 0; i < COUNT_OF(requests); i++) {
+            rig.request = requests[i];
+            rig.request.url = origin;
+            int fd = server_take_request(caller);
+            server_write(fd, "HTTP/1.1 204 None\r\nConnection: close\r\n\r\n");
+            caller_expect_end(caller, TRANSFER_COMPLETE, "");
+            char *port = strstr(rig.seen.data, "127.0.0.1:");
+            if (port) {
+                memset(port, '.', strcspn(port, "\r"));
+            }
+            buffer_append_text(&seen[way], buffer_text(&rig.seen));
+            close(fd);
+        }
+        rig_tear_down(state);
+    }
+    assert_string_equal(buffer_text(&seen[0]), buffer_text(&seen[1]));
+    buffer_free(&seen[0]);
+    buffer_free(&seen[1]);
+}
+
+static void an_address_that_stops_working_is_named(void **state)
+{
+    (void)state;
+    close(server_warm_up(caller));
+    require(shutdown(rig.listener, SHUT_RD) == 0);
+    caller_start(caller);
+    caller_expect_end(caller, TRANSFER_NOT_CONNECTED, "connection refused");
+    assert_int_equal(caller->transfer.connect_ns, -1);
+}
+
+static void a_reply_may_come_before_the_request_is_out(void **state)
+{
+    (void)state;
+    static char body[16 << 20];
+    rig.request.body = (struct span){body, sizeof body};
+    caller_start(caller);
+    int fd = server_accept();
+    server_write(fd, "HTTP/1.1 413 Too large\r\nContent-Length: 2\r\n\r\nno");
+    caller_expect_end(caller, TRANSFER_COMPLETE, "");
+    assert_int_equal(caller->transfer.status, 413);
+    rig.request.body = span_of("{}");
+    close(server_warm_up(caller)); /* on a new one, since the old is in the middle of a request */
+    close(fd);
+}
+
+static void the_head_has_its_own_time(void **state)
+{
+    (void)state;
+    int fd = server_take_request(caller);
+    int64_t before_ns = clock_monotonic_ns();
+    server_write(fd, CHUNKED_HEAD);
+    RUN_UNTIL(rig.loop, caller->transfer.status == 200);
+    int64_t after_ns = clock_monotonic_ns();
+    server_write(fd, "1\r\na\r\n0\r\n\r\n");
+    caller_expect_end(caller, TRANSFER_COMPLETE, "");
+    assert_in_range(caller->transfer.head_ns, before_ns, after_ns);
+    close(fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -331,6 +408,10 @@ int main(void)
         RIG_TEST(on_end_may_cancel_and_restart),
         RIG_TEST(instant_failures_do_not_starve_the_loop),
         RIG_TEST(bytes_read_inside_a_start_wait_for_the_loop),
+        cmocka_unit_test(both_ways_send_the_same_bytes),
+        RIG_TEST(an_address_that_stops_working_is_named),
+        RIG_TEST(a_reply_may_come_before_the_request_is_out),
+        RIG_TEST(the_head_has_its_own_time),
         RIG_TEST(running_out_of_descriptors_is_the_clients_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -113,6 +113,7 @@ static bool set_up_transport(struct preparation *preparation, struct error *erro
         .proxy = plan->proxy,
         .insecure = plan->insecure,
         .http2 = plan->http2,
+        .only_libcurl = plan->only_libcurl,
         .new_connections = !plan->keep_alive,
     };
     bool was_set_up = preparation->has_set_up_transport;

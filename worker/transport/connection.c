@@ -143,9 +143,8 @@ static struct slot *find_unanswered(struct shard *shard, int fd)
 
 static enum resend_verdict judge(const struct slot *slot, int fd)
 {
-    struct connection_end end;
     int64_t after_ns = clock_monotonic_ns() - slot->attempt.noticed_late_ns - slot->attempt.sent_ns;
-    return resend_examine(fd, after_ns, slot->route->tls, &end) ? resend_judge(&end) : RESEND_NO;
+    return resend_decide(fd, after_ns, slot->route->tls);
 }
 
 void connection_stop_waiting(struct slot *slot)

@@ -26,7 +26,6 @@ struct curl_settings {
     struct buffer url;
     bool shares_openssl;
     bool insecure;
-    bool dials_only;
     bool new_connections;
     bool proxy_given;
     bool connects_fail;
@@ -74,7 +73,6 @@ bool curl_settings_configure(struct curl_settings *settings,
                              const struct transport_settings *wanted, struct error *error)
 {
     settings->insecure = wanted->insecure;
-    settings->dials_only = wanted->http2;
     settings->new_connections = wanted->new_connections;
     settings->proxy_given = wanted->proxy != NULL;
     return settings->shares_openssl ||
@@ -106,13 +104,10 @@ static bool set_verification(const struct curl_settings *settings, CURL *easy)
             SET(easy, CURLOPT_PROXY_SSL_VERIFYHOST, 0L));
 }
 
-static bool set_connecting(const struct curl_settings *settings, CURL *easy)
+/* no_proxy belongs to the environment's proxy, not to one that was asked for. */
+static bool set_proxy_exceptions(const struct curl_settings *settings, CURL *easy)
 {
-    /* no_proxy belongs to the environment's proxy, not to one that was asked for. */
-    return (!settings->proxy_given || SET(easy, CURLOPT_NOPROXY, "")) &&
-           (settings->dials_only
-                ? SET(easy, CURLOPT_CONNECT_ONLY, 1L) && SET(easy, CURLOPT_HTTPPROXYTUNNEL, 1L)
-                : SET(easy, CURLOPT_FORBID_REUSE, (long)settings->new_connections));
+    return !settings->proxy_given || SET(easy, CURLOPT_NOPROXY, "");
 }
 
 static bool allow_only_http(CURL *easy)
@@ -128,8 +123,8 @@ CURL *curl_settings_new_handle(const struct curl_settings *settings)
 {
     CURL *easy = curl_easy_init();
     bool ready = easy && allow_only_http(easy) && set_verification(settings, easy) &&
-                 set_connecting(settings, easy) && SET(easy, CURLOPT_SHARE, settings->share) &&
-                 SET(easy, CURLOPT_NOSIGNAL, 1L) &&
+                 set_proxy_exceptions(settings, easy) &&
+                 SET(easy, CURLOPT_SHARE, settings->share) && SET(easy, CURLOPT_NOSIGNAL, 1L) &&
                  SET(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) &&
                  SET(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_BYTES) &&
                  SET(easy, CURLOPT_UPLOAD_BUFFERSIZE, SMALLEST_UPLOAD_BUFFER_BYTES) &&
@@ -250,8 +245,8 @@ static struct curl_slist *with_own_headers(struct own_headers *own, struct span 
 static const char *url_for(struct curl_settings *settings, const struct http_request *request,
                            const struct route *route)
 {
-    if (settings->dials_only || !request->path) {
-        return settings->dials_only ? route->dial_url : route->url;
+    if (!request || !request->path) {
+        return request ? route->url : route->dial_url;
     }
     buffer_clear(&settings->url);
     buffer_append_text(&settings->url, route->url);
@@ -259,20 +254,31 @@ static const char *url_for(struct curl_settings *settings, const struct http_req
     return settings->url.failed ? NULL : settings->url.data;
 }
 
-bool curl_settings_apply(struct curl_settings *settings, CURL *easy,
-                         const struct http_request *request, const struct route *route,
-                         bool new_connection, struct own_headers *own_headers)
+static bool set_request(struct curl_settings *settings, CURL *easy,
+                        const struct http_request *request, struct own_headers *own_headers)
 {
     struct curl_slist *lines = lines_for(settings, request->headers);
     if (lines && request->own_headers.size > 0) {
         lines = with_own_headers(own_headers, request->own_headers, lines);
     }
+    return lines && SET(easy, CURLOPT_HTTPHEADER, lines) && set_method(easy, request);
+}
+
+bool curl_settings_apply(struct curl_settings *settings, CURL *easy,
+                         const struct http_request *request, const struct route *route,
+                         bool new_connection, struct own_headers *own_headers)
+{
     const char *url = url_for(settings, request, route);
     long address_life_s = settings->connects_fail ? FAILING_ADDRESS_LIFE_S : -1L;
-    return lines && url && SET(easy, CURLOPT_URL, url) && SET(easy, CURLOPT_HTTPHEADER, lines) &&
-           SET(easy, CURLOPT_PROXY, route->proxy) &&
+    long only_connects = request == NULL;
+    return url && SET(easy, CURLOPT_URL, url) && SET(easy, CURLOPT_PROXY, route->proxy) &&
+           SET(easy, CURLOPT_FORBID_REUSE, (long)(request && settings->new_connections)) &&
+           SET(easy, CURLOPT_CONNECT_ONLY, only_connects) &&
+           SET(easy, CURLOPT_HTTPPROXYTUNNEL, only_connects) &&
            SET(easy, CURLOPT_DNS_CACHE_TIMEOUT, address_life_s) &&
-           SET(easy, CURLOPT_FRESH_CONNECT, (long)new_connection) && set_method(easy, request);
+           SET(easy, CURLOPT_FRESH_CONNECT, (long)(new_connection || only_connects)) &&
+           (request ? set_request(settings, easy, request, own_headers)
+                    : SET(easy, CURLOPT_HTTPHEADER, NULL));
 }
 
 void curl_settings_note_connect(struct curl_settings *settings, bool succeeded)

@@ -35,7 +35,7 @@ struct own_headers {
 
 void own_headers_free(struct own_headers *headers);
 
-/* False if memory runs out. */
+/* Without a request it only connects. False if memory runs out. */
 bool curl_settings_apply(struct curl_settings *settings, CURL *easy,
                          const struct http_request *request, const struct route *route,
                          bool new_connection, struct own_headers *own_headers);

@@ -4,8 +4,9 @@
 #include "worker/transport/route.h"
 #include "worker/transport/transport.h"
 
-/* With HTTP/2, libcurl only looks up the name and connects, through a proxy if need be. Such a
- * transfer has no body, and when it ends as TRANSFER_COMPLETE its owner takes over `fd`. */
+/* Where we speak HTTP ourselves, libcurl only looks up the name and connects, through a proxy if
+ * need be. Such a transfer has no body, and when it ends as TRANSFER_COMPLETE its owner takes over
+ * `fd`. */
 struct dial {
     struct transfer transfer;
     int fd;

@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/util.h"
 #include "worker/transport/dial.h"
+#include "worker/transport/http1/http1.h"
 #include "worker/transport/http2/http2.h"
 #include "worker/transport/shard.h"
 
@@ -64,7 +65,7 @@ static struct slot *take_slot(struct http_transport *owner, size_t origin)
 static void release_slot(struct slot *slot)
 {
     struct http_transport *owner = slot->shard->owner;
-    bool warm = slot->attempt.ended && slot->attempt.result == CURLE_OK;
+    bool warm = slot->attempt.ended && slot->attempt.result == CURLE_OK && !slot->is_dial;
     slot->transfer = NULL;
     shard_withdraw(slot);
     connection_stop_waiting(slot);
@@ -79,26 +80,23 @@ static bool begin_attempt(struct slot *slot)
     slot->arrival = (struct arrival){now_ns, now_ns};
     slot->error_text[0] = '\0';
     receive_stamp_expire(&slot->stamp);
-    return curl_settings_apply(slot->shard->owner->settings, slot->easy, &slot->request,
-                               slot->route, slot->transfer->resent, &slot->own_headers) &&
+    return curl_settings_apply(slot->shard->owner->settings, slot->easy,
+                               slot->is_dial ? NULL : &slot->request, slot->route,
+                               slot->transfer->resent, &slot->own_headers) &&
            shard_launch(slot);
 }
 
-static bool start(struct transport *transport, struct transfer *transfer,
-                  const struct http_request *request)
+/* Without a request it is a dial. */
+static bool start_slot(struct http_transport *owner, struct transfer *transfer,
+                       const struct http_request *request, const struct route *route)
 {
-    transfer->status = 0;
-    transfer->connect_ns = -1;
-    transfer->resent = false;
-    transfer->handle = NULL;
-    struct http_transport *owner = CONTAINER_OF(transport, struct http_transport, transport);
-    const struct route *route = routes_find(&owner->routes, request->url);
-    struct slot *slot = route ? take_slot(owner, route->origin) : NULL;
+    struct slot *slot = take_slot(owner, route->origin);
     if (!slot) {
         return false;
     }
     slot->transfer = transfer;
-    slot->request = *request;
+    slot->is_dial = request == NULL;
+    slot->request = request ? *request : (struct http_request){0};
     slot->route = route;
     if (!begin_attempt(slot)) {
         release_slot(slot);
@@ -108,9 +106,8 @@ static bool start(struct transport *transport, struct transfer *transfer,
     return true;
 }
 
-static void cancel(struct transport *transport, struct transfer *transfer)
+static void cancel_slot(struct transfer *transfer)
 {
-    (void)transport;
     struct slot *slot = transfer->handle;
     if (!slot) {
         return;
@@ -152,8 +149,7 @@ static void finish(struct slot *slot)
     struct transfer *transfer = slot->transfer;
     struct arrival arrival = slot->arrival;
     const char *cause;
-    enum transfer_end end =
-        slot->shard->owner->http2 ? finish_dial(slot, &cause) : outcome_of(slot, &cause);
+    enum transfer_end end = slot->is_dial ? finish_dial(slot, &cause) : outcome_of(slot, &cause);
     if (end == TRANSFER_NOT_CONNECTED || end == TRANSFER_NAME_UNKNOWN ||
         end == TRANSFER_TLS_FAILED) {
         curl_settings_note_connect(slot->shard->owner->settings, false);
@@ -216,27 +212,49 @@ static void on_news_due(struct timer *timer)
     news_deliver(CONTAINER_OF(timer, struct http_transport, news_timer));
 }
 
-static bool start_stream(struct transport *transport, struct transfer *transfer,
-                         const struct http_request *request)
+static bool start(struct transport *transport, struct transfer *transfer,
+                  const struct http_request *request)
 {
+    transfer->status = 0;
+    transfer->connect_ns = -1;
+    transfer->resent = false;
+    transfer->handle = NULL;
     struct http_transport *owner = CONTAINER_OF(transport, struct http_transport, transport);
     const struct route *route = routes_find(&owner->routes, request->url);
-    return route && http2_start(owner->http2, transfer, request, route);
+    if (!route || owner->http2) {
+        return route && http2_start(owner->http2, transfer, request, route);
+    }
+    enum http1_start outcome =
+        owner->http1 ? http1_start(owner->http1, transfer, request, route) : HTTP1_NOT_OURS;
+    transfer->is_direct = outcome != HTTP1_NOT_OURS;
+    return transfer->is_direct ? outcome == HTTP1_STARTED
+                               : start_slot(owner, transfer, request, route);
 }
 
-static void cancel_stream(struct transport *transport, struct transfer *transfer)
+static void cancel(struct transport *transport, struct transfer *transfer)
 {
-    http2_cancel(CONTAINER_OF(transport, struct http_transport, transport)->http2, transfer);
+    struct http_transport *owner = CONTAINER_OF(transport, struct http_transport, transport);
+    if (owner->http2) {
+        http2_cancel(owner->http2, transfer);
+    } else if (transfer->handle) {
+        (transfer->is_direct ? http1_cancel : cancel_slot)(transfer);
+    }
 }
 
 static bool start_dial(void *context, struct dial *dial, const struct route *route)
 {
-    return start(context, &dial->transfer, &(struct http_request){.url = route->url});
+    return start_slot(context, &dial->transfer, NULL, route);
 }
 
 static void cancel_dial(void *context, struct dial *dial)
 {
-    cancel(context, &dial->transfer);
+    (void)context;
+    cancel_slot(&dial->transfer);
+}
+
+static struct dialer dialer_of(struct http_transport *owner)
+{
+    return (struct dialer){start_dial, cancel_dial, owner};
 }
 
 static bool configure(struct transport *transport, const struct transport_settings *settings,
@@ -250,17 +268,16 @@ static bool configure(struct transport *transport, const struct transport_settin
     if (settings->proxy && !text_replace(&owner->routes.proxy, settings->proxy)) {
         return error_out_of_memory(error);
     }
-    if (!settings->http2) {
-        return true;
+    if (settings->only_libcurl || settings->http2) {
+        http1_destroy(&owner->http1);
+    } else if (settings->new_connections) {
+        http1_use_new_connections(owner->http1);
     }
-    struct dialer dialer = {start_dial, cancel_dial, transport};
-    owner->http2 = http2_new(owner->loop, dialer, &owner->tls, settings->new_connections);
-    if (!owner->http2) {
-        return error_out_of_memory(error);
+    if (settings->http2) {
+        owner->http2 =
+            http2_new(owner->loop, dialer_of(owner), &owner->tls, settings->new_connections);
     }
-    transport->start = start_stream;
-    transport->cancel = cancel_stream;
-    return true;
+    return !settings->http2 || owner->http2 || error_out_of_memory(error);
 }
 
 static void destroy_shard(struct shard *shard)
@@ -281,6 +298,7 @@ static void destroy_shard(struct shard *shard)
 static void destroy(struct transport *transport)
 {
     struct http_transport *owner = CONTAINER_OF(transport, struct http_transport, transport);
+    http1_destroy(&owner->http1);
     http2_destroy(&owner->http2);
     for (struct shard *shard = owner->shards; shard; shard = shard->next) {
         destroy_shard(shard);
@@ -314,7 +332,9 @@ struct transport *http_transport_new(struct loop *loop, struct error *error)
     }
     struct http_transport *owner = calloc(1, sizeof *owner);
     struct curl_settings *settings = owner ? curl_settings_new() : NULL;
-    if (!settings) {
+    struct http1 *http1 = settings ? http1_new(loop, dialer_of(owner)) : NULL;
+    if (!http1) {
+        curl_settings_destroy(&settings);
         free(owner);
         curl_global_cleanup();
         error_out_of_memory(error);
@@ -324,6 +344,7 @@ struct transport *http_transport_new(struct loop *loop, struct error *error)
         .configure = configure, .start = start, .cancel = cancel, .destroy = destroy};
     owner->loop = loop;
     owner->settings = settings;
+    owner->http1 = http1;
     owner->news_timer.on_due = on_news_due;
     wall_offset_refresh(&owner->wall_offset);
     return &owner->transport;

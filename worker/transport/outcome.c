@@ -189,7 +189,7 @@ static const char *broken_cause(const struct attempt *attempt)
         return attempt->result == CURLE_RECV_ERROR ? CAUSE_RESET_MIDWAY : CAUSE_CLOSED_MIDWAY;
     case CURLE_UNSUPPORTED_PROTOCOL:
     case CURLE_WEIRD_SERVER_REPLY:
-        return attempt->replied ? CAUSE_MALFORMED : "the reply is not HTTP";
+        return attempt->replied ? CAUSE_MALFORMED : CAUSE_NOT_HTTP;
     default:
         return CAUSE_MALFORMED;
     }

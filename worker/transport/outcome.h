@@ -7,6 +7,7 @@
 #define CAUSE_CLOSED_MIDWAY "connection closed mid-response"
 #define CAUSE_RESET_MIDWAY "connection reset or garbled mid-response"
 #define CAUSE_MALFORMED "malformed HTTP response"
+#define CAUSE_NOT_HTTP "the reply is not HTTP"
 #define CAUSE_ABANDONED "response abandoned"
 
 struct slot;

@@ -65,18 +65,14 @@ static ssize_t receive(int fd, struct iovec room, int flags, int64_t *wall_ns)
     return size;
 }
 
-static void peek_into(struct receive_stamp *stamp, struct iovec room, int flags)
-{
-    int64_t wall_ns = 0;
-    stamp->covered_bytes = receive(stamp->fd, room, MSG_PEEK | flags, &wall_ns);
-    stamp->wall_ns = (size_t)stamp->covered_bytes == room.iov_len ? 0 : wall_ns;
-}
-
 static void peek(struct receive_stamp *stamp)
 {
     /* With MSG_TRUNC, TCP walks the queue and copies nothing, so these pages are never touched. */
     static char unused[PEEK_BYTES];
-    peek_into(stamp, (struct iovec){unused, sizeof unused}, MSG_TRUNC);
+    int64_t wall_ns = 0;
+    stamp->covered_bytes =
+        receive(stamp->fd, (struct iovec){unused, sizeof unused}, MSG_PEEK | MSG_TRUNC, &wall_ns);
+    stamp->wall_ns = stamp->covered_bytes == PEEK_BYTES ? 0 : wall_ns;
     stamp->backlogged = stamp->covered_bytes > RECEIVE_BUFFER_BYTES;
 }
 
@@ -86,14 +82,6 @@ static void begin(struct receive_stamp *stamp, int fd, bool countable)
     stamp->countable = countable;
     stamp->order_checked = false;
     stamp->received_bytes = 0;
-}
-
-struct span receive_stamp_look(struct receive_stamp *stamp, int fd, char room[RECEIVE_BUFFER_BYTES])
-{
-    begin(stamp, fd, true);
-    peek_into(stamp, (struct iovec){room, RECEIVE_BUFFER_BYTES}, 0);
-    bool fits = stamp->covered_bytes > 0 && stamp->covered_bytes < RECEIVE_BUFFER_BYTES;
-    return (struct span){room, fits ? (size_t)stamp->covered_bytes : 0};
 }
 
 ssize_t receive_stamp_read(struct receive_stamp *stamp, int fd, void *room, size_t size)

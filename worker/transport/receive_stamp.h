@@ -48,11 +48,6 @@ void receive_stamp_enable(int fd);
 /* Call just before reading. `countable`: the bytes that come out are those on the wire. */
 void receive_stamp_peek(struct receive_stamp *stamp, int fd, bool countable);
 
-/* The same on a countable connection, but also copies what is queued, and leaves it there. Empty if
- * that is nothing, or more than fits. */
-struct span receive_stamp_look(struct receive_stamp *stamp, int fd,
-                               char room[RECEIVE_BUFFER_BYTES]);
-
 /* For a socket that libcurl does not read: recv(), which also stamps the bytes that it returns.
  * They are accounted for, so claim 0. */
 ssize_t receive_stamp_read(struct receive_stamp *stamp, int fd, void *room, size_t size);

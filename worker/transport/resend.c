@@ -23,7 +23,7 @@ int64_t resend_goodbye_age_ns(int fd)
     return has_goodbye ? facts.since_last_data_ns : 0;
 }
 
-bool resend_examine(int fd, int64_t after_ns, bool tls, struct connection_end *end)
+static bool examine(int fd, int64_t after_ns, bool tls, struct connection_end *end)
 {
     struct tcp_facts facts;
     int unacknowledged_bytes = 0;
@@ -65,4 +65,10 @@ enum resend_verdict resend_judge(const struct connection_end *end)
     }
     /* The server may be between its shutdown() and its close(). */
     return end->tls ? RESEND_NO : RESEND_IF_RESET;
+}
+
+enum resend_verdict resend_decide(int fd, int64_t after_ns, bool tls)
+{
+    struct connection_end end;
+    return examine(fd, after_ns, tls, &end) ? resend_judge(&end) : RESEND_NO;
 }

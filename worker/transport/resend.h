@@ -32,9 +32,9 @@ struct connection_end {
  * there, or 0. A busy worker would otherwise take a prompt reset for a late one. */
 int64_t resend_goodbye_age_ns(int fd);
 
-/* Call just before closing `fd`. False if the kernel will not tell. */
-bool resend_examine(int fd, int64_t after_ns, bool tls, struct connection_end *end);
-
 enum resend_verdict resend_judge(const struct connection_end *end);
+
+/* The same by what the kernel knows. Call it just before closing `fd`. */
+enum resend_verdict resend_decide(int fd, int64_t after_ns, bool tls);
 
 #endif

@@ -1,9 +1,8 @@
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #include "common/base/util.h"
-#include "worker/transport/chunks.h"
+#include "worker/transport/header_line.h"
 #include "worker/transport/shard.h"
 
 #define LAST_CHUNK "0\r\n\r\n"
@@ -26,17 +25,6 @@ static void stamp_arrival(struct slot *slot, size_t wire_bytes)
     slot->arrival = arrival;
 }
 
-static struct span trim(const char *first, const char *end)
-{
-    while (first < end && isspace((unsigned char)*first)) {
-        first++;
-    }
-    while (end > first && isspace((unsigned char)end[-1])) {
-        end--;
-    }
-    return (struct span){first, (size_t)(end - first)};
-}
-
 static int status_of(const struct slot *slot)
 {
     long status = 0;
@@ -46,11 +34,11 @@ static int status_of(const struct slot *slot)
 
 static void pass_on_header(struct slot *slot, struct span line)
 {
-    const char *colon = memchr(line.data, ':', line.size);
-    if (colon && !isspace((unsigned char)*line.data) && !span_starts_with(line, "HTTP/") &&
+    struct span name;
+    struct span value;
+    if (header_split(line, &name, &value) && !span_starts_with(line, "HTTP/") &&
         status_of(slot) >= 200) {
-        slot->transfer->on_header(slot->transfer, trim(line.data, colon),
-                                  trim(colon + 1, line.data + line.size));
+        slot->transfer->on_header(slot->transfer, name, value);
     }
 }
 
@@ -95,15 +83,6 @@ void response_deliver_held(struct slot *slot)
     }
 }
 
-void response_deliver_chunks(struct slot *slot, struct span chunks)
-{
-    response_deliver_held(slot);
-    stamp_arrival(slot, chunks.size);
-    for (struct span payload; chunks_take(&chunks, &payload);) {
-        deliver(slot, payload, slot->arrival);
-    }
-}
-
 static size_t on_body(char *data, size_t one, size_t size, void *context)
 {
     (void)one;
@@ -117,7 +96,6 @@ static size_t on_body(char *data, size_t one, size_t size, void *context)
         response_deliver_held(slot);
     }
     attempt->body_bytes += size;
-    attempt->shortcut.between_chunks = false; /* libcurl also reads when one of its timers fires */
     stamp_arrival(slot, size + (attempt->chunked ? chunk_framing_bytes(size) : 0));
     if (must_hold) {
         buffer_append(&slot->held, data, size);

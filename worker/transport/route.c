@@ -143,6 +143,8 @@ static struct route *add_route(struct routes *routes, const char *url)
                    : url_host_is_loopback(route->host) ? ""
                                                        : proxy_of_environment(route->tls);
     route->proxied = *route->proxy != '\0';
+    route->is_plain =
+        strncasecmp(url, "http:", strlen("http:")) == 0 && *route->dial_url && !route->proxied;
     route->origin = origin_of(routes, route);
     routes->latest = routes->count;
     routes->all[routes->count++] = route;

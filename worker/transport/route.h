@@ -9,10 +9,11 @@ struct route {
     char *url;
     size_t origin; /* counts from 0; equal for equal scheme, host and port */
     bool tls;
+    bool is_plain;     /* a sound http:// URL, and no proxy */
     bool proxied;      /* possibly, as no_proxy is left to libcurl */
     const char *proxy; /* "" for none */
     long port;
-    /* For HTTP/2, where libcurl only connects. All are empty if the URL is malformed. */
+    /* For where libcurl only connects. All are empty if the URL is malformed. */
     char *dial_url;
     char *host; /* without brackets */
     char *authority;

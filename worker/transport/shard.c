@@ -74,7 +74,6 @@ static void let_libcurl_act(struct socket_watch *socket, uint32_t epoll_events, 
     act(socket->shard, fd,
         (ready & EPOLLIN ? CURL_CSELECT_IN : 0) | (ready & EPOLLOUT ? CURL_CSELECT_OUT : 0));
     if (slot) {
-        shortcut_learn(slot, fd);
         notice_upload_end(slot);
     }
 }
@@ -86,9 +85,7 @@ static void on_socket_ready(struct watch *watch, uint32_t epoll_events)
     struct slot *slot = socket->slot;
     /* A peek could use up the socket's error, and a reset would then pass for an orderly end. */
     bool may_peek = slot && slot->attempt.sent && (epoll_events & (EPOLLIN | EPOLLERR)) == EPOLLIN;
-    if (!may_peek || epoll_events != EPOLLIN || !shortcut_read(slot, watch->fd)) {
-        let_libcurl_act(socket, epoll_events, may_peek);
-    }
+    let_libcurl_act(socket, epoll_events, may_peek);
     if (slot) {
         receive_stamp_expire(&slot->stamp);
         follow_urgency(slot);

@@ -21,14 +21,6 @@
 
 #define SLOTS_PER_SHARD 64
 
-struct shortcut {
-    bool between_chunks; /* where libcurl's parser is known to stand */
-    int misses;
-    /* While libcurl reads what looked like whole chunks: what would prove that they were. */
-    uint64_t expected_body_bytes;
-    uint64_t received_bytes;
-};
-
 /* One try at sending a request. */
 struct attempt {
     int64_t began_ns;
@@ -40,7 +32,6 @@ struct attempt {
     CURLcode result;
     enum resend_verdict resend;
     uint64_t body_bytes; /* that libcurl has decoded */
-    struct shortcut shortcut;
     bool opened_socket;
     bool to_proxy; /* that socket was for certain not to the server */
     bool sent;     /* connected, and at least begun to send */
@@ -69,6 +60,7 @@ struct slot {
     struct watch dead_socket;    /* while the verdict is RESEND_IF_RESET */
     struct timer reset_deadline;
     struct slot *next_free, *next_news;
+    bool is_dial;
     bool in_multi;
     bool has_news;
     char error_text[CURL_ERROR_SIZE]; /* the only place where libcurl tells of TLS alerts */
@@ -98,7 +90,8 @@ struct http_transport {
     struct curl_settings *settings;
     struct routes routes;
     struct tls_setup tls;
-    struct http2 *http2; /* if set, it carries the requests, and every transfer here is a dial */
+    struct http1 *http1; /* if set, it carries the requests that it can */
+    struct http2 *http2; /* if set, it carries them all */
     struct wall_offset wall_offset;
     bool starting;
     struct slot *first_news, *last_news; /* slots with held bytes or an end to deliver */
@@ -138,15 +131,6 @@ int connection_take_over(const struct slot *slot);
 bool response_set_callbacks(struct slot *slot);
 void response_deliver_held(struct slot *slot);
 void response_end(struct slot *slot, CURLcode result);
-
-/* Whole chunks, which were just read under the slot's stamp. */
-void response_deliver_chunks(struct slot *slot, struct span chunks);
-
-/* shortcut.c */
-
-/* For a readable socket. If false, let libcurl read, and then call shortcut_learn. */
-bool shortcut_read(struct slot *slot, int fd);
-void shortcut_learn(struct slot *slot, int fd);
 
 /* http_transport.c */
 

@@ -35,6 +35,7 @@ struct transport_settings {
     const char *proxy;
     bool insecure;
     bool http2;
+    bool only_libcurl;    /* also for what could go without it */
     bool new_connections; /* one for each request */
 };
 
@@ -49,6 +50,11 @@ struct http_request {
     struct span own_headers; /* more, for this request alone, each ended by a NUL */
     struct span body;        /* none if data is NULL */
 };
+
+static inline const char *http_request_method(const struct http_request *request)
+{
+    return request->method ? request->method : request->body.data ? "POST" : "GET";
+}
 
 /* Lives in its owner, which sets the callbacks. on_bytes and on_end are never called from inside
  * start or cancel. */
@@ -76,6 +82,7 @@ struct transfer {
     int64_t head_ns;    /* when its headers had arrived, if there is a status */
     int64_t connect_ns; /* name lookup, TCP and TLS; -1 if it reused a connection, or got none */
     bool resent;        /* the server had just closed an idle connection, so it went on a new one */
+    bool is_direct;
     void *handle;
 };
 

@@ -55,6 +55,14 @@ int rig_set_up(void **state)
     return !rig.transport;
 }
 
+int rig_set_up_libcurl(void **state)
+{
+    int status = rig_set_up(state);
+    rig.only_libcurl = true;
+    rig_configure((struct transport_settings){0});
+    return status;
+}
+
 int rig_tear_down(void **state)
 {
     (void)state;
@@ -73,6 +81,7 @@ int rig_tear_down(void **state)
 void rig_configure(struct transport_settings settings)
 {
     struct error error;
+    settings.only_libcurl = rig.only_libcurl;
     require(rig.transport->configure(rig.transport, &settings, &error));
 }
 

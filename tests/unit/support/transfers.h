@@ -14,6 +14,7 @@ struct rig {
     struct http_request request;
     struct buffer seen; /* the request that the server read last */
     bool starting;
+    bool only_libcurl;
 };
 
 extern struct rig rig;
@@ -38,8 +39,16 @@ extern struct caller callers[CALLER_COUNT];
 #define CHUNKED_HEAD "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 int rig_set_up(void **state);
+int rig_set_up_libcurl(void **state);
 int rig_tear_down(void **state);
-#define RIG_TEST(name) cmocka_unit_test_setup_teardown(name, rig_set_up, rig_tear_down)
+
+/* Both ways of speaking HTTP/1.1 pass the same tests. */
+#define RIG_TEST_ONCE(name) cmocka_unit_test_setup_teardown(name, rig_set_up, rig_tear_down)
+#define RIG_TEST(name)                                                      \
+    RIG_TEST_ONCE(name),                                                    \
+    {                                                                       \
+#name ", by libcurl", name, rig_set_up_libcurl, rig_tear_down, NULL \
+    }
 
 void rig_configure(struct transport_settings settings);
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
-#include <strings.h>
 
 #include "common/version.h"
+#include "worker/transport/header_line.h"
 #include "worker/transport/http2/pool.h"
 
 /* The four pseudo-headers, and our four. */
@@ -18,18 +18,13 @@ static nghttp2_nv field(struct span name, const char *value)
     return (nghttp2_nv){(uint8_t *)name.data, (uint8_t *)value, name.size, strlen(value), 0};
 }
 
-static bool is_named(struct span name, const char *wanted)
-{
-    return name.size == strlen(wanted) && strncasecmp(name.data, wanted, name.size) == 0;
-}
-
 /* HTTP/2 forbids those that are about a connection, and the length must be the true one. */
 static bool is_left_out(struct span name)
 {
     static const char *const names[] = {"connection", "keep-alive",        "proxy-connection", "te",
                                         "upgrade",    "transfer-encoding", "content-length"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (is_named(name, names[i])) {
+        if (header_is(name, names[i])) {
             return true;
         }
     }
@@ -41,7 +36,7 @@ static void add_line(struct fields *fields, const char *line)
     struct span name = {line, strcspn(line, ":")};
     const char *value = line + name.size + (line[name.size] == ':');
     value += strspn(value, " \t");
-    if (is_named(name, "host")) {
+    if (header_is(name, "host")) {
         fields->all[AUTHORITY_INDEX] = field(span_of(":authority"), value);
     } else if (!is_left_out(name)) {
         fields->all[fields->count++] = field(name, value);
@@ -51,7 +46,7 @@ static void add_line(struct fields *fields, const char *line)
 static void add_unless_given(struct fields *fields, const char *name, const char *value)
 {
     for (size_t i = 0; i < fields->count; i++) {
-        if (is_named((struct span){(char *)fields->all[i].name, fields->all[i].namelen}, name)) {
+        if (header_is((struct span){(char *)fields->all[i].name, fields->all[i].namelen}, name)) {
             return;
         }
     }
@@ -74,10 +69,7 @@ size_t fields_of(struct http2 *pool, const struct stream *stream,
         return 0;
     }
     struct fields fields = {pool->fields, 0};
-    add_unless_given(&fields, ":method",
-                     request->method      ? request->method
-                     : request->body.data ? "POST"
-                                          : "GET");
+    add_unless_given(&fields, ":method", http_request_method(request));
     add_unless_given(&fields, ":scheme", route->tls ? "https" : "http");
     add_unless_given(&fields, ":authority", route->authority);
     add_unless_given(&fields, ":path", request->path ? request->path : route->path);

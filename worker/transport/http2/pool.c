@@ -130,9 +130,6 @@ static bool place(struct http2 *pool, struct stream *stream)
 bool http2_start(struct http2 *http2, struct transfer *transfer, const struct http_request *request,
                  const struct route *route)
 {
-    transfer->status = 0;
-    transfer->connect_ns = -1;
-    transfer->resent = false;
     struct stream *stream = malloc(sizeof *stream);
     if (stream) {
         *stream = (struct stream){.transfer = transfer,
