@@ -182,9 +182,11 @@ static void review_gathering(struct coordinator *coordinator)
     if (gathering_is_complete(coordinator) && prelude_advance(coordinator, ready) &&
         (!coordinator->setup.may_start ||
          coordinator->setup.may_start(coordinator->setup.context))) {
-        coordinator->setup.on_start(coordinator->setup.context, &coordinator->plan, ready);
-        coordinator->start_ns = loop_now_ns(coordinator->setup.loop) + DISPATCH_LEAD_NS;
-        coordinator->started_unix_s = ns_to_s(clock_wall_ns() + DISPATCH_LEAD_NS);
+        const struct coordinator_setup *setup = &coordinator->setup;
+        int64_t lead_ns = dispatch_first_lead_ns(&coordinator->plan, setup->config->local_workers);
+        setup->on_start(setup->context, &coordinator->plan, ready, lead_ns);
+        coordinator->start_ns = loop_now_ns(setup->loop) + lead_ns;
+        coordinator->started_unix_s = ns_to_s(clock_wall_ns() + lead_ns);
         enlist_ready_workers(coordinator, false);
         divide_load(coordinator, 0);
     }

@@ -30,7 +30,8 @@ struct coordinator_setup {
     void (*note)(void *context, const char *text);
     /* Optional: asked again and again once all else is ready, until it says yes. */
     bool (*may_start)(void *context);
-    void (*on_start)(void *context, const struct plan *plan, int64_t workers);
+    /* The load starts `lead_ns` after it returns. */
+    void (*on_start)(void *context, const struct plan *plan, int64_t workers, int64_t lead_ns);
     void (*on_progress)(void *context, const struct progress *progress);
     /* Optional: replies to show, and what a script prints. They are untrusted. */
     void (*on_responses)(void *context, const struct text_list *responses, int64_t omitted);

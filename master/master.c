@@ -5,7 +5,6 @@
 #include "common/base/console.h"
 #include "common/base/random.h"
 #include "master/audience.h"
-#include "master/cluster/dispatch.h"
 #include "master/export/prometheus.h"
 #include "master/fleet.h"
 #include "master/journal.h"
@@ -58,7 +57,7 @@ static bool may_start(void *context)
     return scrape_prepare(((struct master *)context)->scrape);
 }
 
-static void on_start(void *context, const struct plan *plan, int64_t workers)
+static void on_start(void *context, const struct plan *plan, int64_t workers, int64_t lead_ns)
 {
     struct master *master = context;
     master->fleet.has_started = true;
@@ -69,7 +68,7 @@ static void on_start(void *context, const struct plan *plan, int64_t workers)
         master->terminal = terminal_open(
             master->fleet.loop, &(struct terminal_hooks){steer, tell_target, stop, master});
     }
-    int64_t start_ns = loop_now_ns(master->fleet.loop) + DISPATCH_LEAD_NS;
+    int64_t start_ns = loop_now_ns(master->fleet.loop) + lead_ns;
     scrape_begin(master->scrape, start_ns);
     if (master->audience->on_start) {
         master->audience->on_start(master->audience, plan, start_ns);

@@ -9,7 +9,6 @@
 #include "master/analysis/findings.h"
 #include "master/capacity/report/study_files.h"
 #include "master/capacity/report/study_report.h"
-#include "master/cluster/dispatch.h"
 #include "master/fleet.h"
 #include "master/journal.h"
 #include "master/report/progress_line.h"
@@ -50,12 +49,12 @@ static bool may_start(void *context)
     return scrape_prepare(((struct campaign *)context)->scrape);
 }
 
-static void on_start(void *context, const struct plan *plan, int64_t workers)
+static void on_start(void *context, const struct plan *plan, int64_t workers, int64_t lead_ns)
 {
     struct campaign *campaign = context;
     const struct study *study = &campaign->study;
     campaign->fleet.has_started = true;
-    scrape_begin(campaign->scrape, loop_now_ns(campaign->fleet.loop) + DISPATCH_LEAD_NS);
+    scrape_begin(campaign->scrape, loop_now_ns(campaign->fleet.loop) + lead_ns);
     if (study->count == 0 && !campaign->config.quiet) {
         console_note("Starting on %" PRId64 " worker%s, with seed %" PRId64 ".", workers,
                      wording_plural(workers), study->plan->seed);

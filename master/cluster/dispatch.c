@@ -1,5 +1,15 @@
 #include "master/cluster/dispatch.h"
 
+#define LEAD_PER_LOCAL_WORKER_NS (25 * NS_PER_MS)
+
+int64_t dispatch_first_lead_ns(const struct plan *plan, int64_t local_workers)
+{
+    /* Those two are loaded when the start is announced. */
+    bool is_quick = local_workers > 0 && !plan->script && plan->tokenizer.size == 0;
+    return is_quick ? min_i64(local_workers * LEAD_PER_LOCAL_WORKER_NS, DISPATCH_LEAD_NS)
+                    : DISPATCH_LEAD_NS;
+}
+
 bool dispatch_is_stale(const struct roster *roster)
 {
     for (size_t i = 0; i < roster->count; i++) {

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/plan.h"
 #include "master/cluster/roster.h"
 
 /* Divides the load among workers, and keeps the promise behind leases: a worker's shares are final
@@ -12,6 +13,9 @@
 
 /* Time for orders to reach every worker before they take effect. */
 #define DISPATCH_LEAD_NS (300 * NS_PER_MS)
+
+/* The same for the start, where a few workers on this machine need less. */
+int64_t dispatch_first_lead_ns(const struct plan *plan, int64_t local_workers);
 
 /* True if the workers that have a part are not those that should. */
 bool dispatch_is_stale(const struct roster *roster);

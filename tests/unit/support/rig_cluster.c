@@ -100,8 +100,9 @@ static void ignore_note(void *context, const char *text)
     (void)text;
 }
 
-static void ignore_start(void *context, const struct plan *plan, int64_t workers)
+static void ignore_start(void *context, const struct plan *plan, int64_t workers, int64_t lead_ns)
 {
+    (void)lead_ns;
     (void)context;
     (void)plan;
     (void)workers;
