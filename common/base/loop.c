@@ -222,10 +222,10 @@ void loop_unwatch(struct loop *loop, struct watch *watch)
     }
 }
 
-static bool wait_for_events(struct loop *loop)
+static bool wait_for_events(struct loop *loop, int64_t now_ns)
 {
     int64_t due_ns = loop_next_due_ns(loop);
-    bool overdue = due_ns <= clock_monotonic_ns();
+    bool overdue = due_ns <= now_ns;
     /* An alarm that is set too early is left alone: a spare wake-up is cheaper than resetting it
      * whenever a timer moves. */
     if (!overdue && due_ns < loop->alarm_ns) {
@@ -253,8 +253,8 @@ static void call_ready_watches(struct loop *loop)
 
 bool loop_run(struct loop *loop, struct error *error)
 {
-    while (!loop->stopping) {
-        if (!wait_for_events(loop)) {
+    for (int64_t now_ns = clock_monotonic_ns(); !loop->stopping;) {
+        if (!wait_for_events(loop, now_ns)) {
             return error_from_errno(error, "cannot wait for events");
         }
         bool is_behind = loop->ready_count == EVENTS_PER_TURN;
@@ -269,6 +269,7 @@ bool loop_run(struct loop *loop, struct error *error)
         while (fired < TIMERS_PER_TURN && fire_one_timer(loop)) {
             fired++;
         }
+        now_ns = fired > 0 ? clock_monotonic_ns() : loop->turn_ns;
     }
     loop->stopping = false;
     return true;

@@ -15,6 +15,8 @@
 #define CONTAINER_OF(pointer, type, member) \
     ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
+#define CACHE_LINE_BYTES 64
+
 #define PRINTF_LIKE(format_index) \
     __attribute__((format(printf, (format_index), (format_index) + 1)))
 
@@ -42,6 +44,15 @@ static inline int64_t common_divisor(int64_t a, int64_t b)
         b = rest;
     }
     return a;
+}
+
+/* Starts loading memory that will soon be written. */
+static inline void prefetch(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE_BYTES) {
+        __builtin_prefetch((const char *)start + at, 1);
+    }
+    __builtin_prefetch((const char *)start + size - 1, 1);
 }
 
 /* Makes room for `wanted` items in the array whose pointer is at `items_address`. New room is

@@ -57,6 +57,18 @@ static inline const char *lexer_after_space(const char *at, const char *end)
     return at;
 }
 
+#define LEXER_TOP_BITS UINT64_C(0x8080808080808080)
+
+/* Sets the top bit of each quote, backslash and control byte. A subtraction does that for a byte
+ * that is too small for it. Its borrow can mark higher bytes wrongly, but never a lower one. */
+static inline uint64_t lexer_mark_special(uint64_t word)
+{
+    const uint64_t ones = LEXER_TOP_BITS >> 7;
+    uint64_t borrows =
+        ((word ^ (ones * '"')) - ones) | ((word ^ (ones * '\\')) - ones) | (word - ones * 0x20);
+    return borrows & ~word & LEXER_TOP_BITS;
+}
+
 /* The first quote, backslash or control byte, or `end`. */
 static inline const char *lexer_find_special(const char *at, const char *end)
 {
@@ -73,16 +85,10 @@ static inline const char *lexer_find_special(const char *at, const char *end)
         }
     }
 #endif
-    const uint64_t ones = UINT64_C(0x0101010101010101);
     for (; end - at >= 8; at += 8) {
         uint64_t word;
         memcpy(&word, at, sizeof word);
-        word = le64toh(word);
-        /* A subtraction sets the top bit of a byte that is too small for it. Its borrow can
-         * mark later bytes wrongly, but never an earlier one. */
-        uint64_t borrows =
-            ((word ^ (ones * '"')) - ones) | ((word ^ (ones * '\\')) - ones) | (word - ones * 0x20);
-        uint64_t found = borrows & ~word & (ones * 0x80);
+        uint64_t found = lexer_mark_special(le64toh(word));
         if (found) {
             return at + __builtin_ctzll(found) / 8;
         }

@@ -1,12 +1,24 @@
 #include "common/json/quote.h"
 
 #include "common/base/text.h"
+#include "common/json/lexer.h"
+
+static bool is_plain_ascii(const char eight[sizeof(uint64_t)])
+{
+    uint64_t word;
+    memcpy(&word, eight, sizeof word);
+    return (lexer_mark_special(word) | (word & LEXER_TOP_BITS)) == 0;
+}
 
 /* How many bytes at the front of `text` may be copied as they are. */
 static size_t plain_size(struct span text)
 {
     size_t at = 0;
     while (at < text.size) {
+        if (text.size - at >= sizeof(uint64_t) && is_plain_ascii(text.data + at)) {
+            at += sizeof(uint64_t);
+            continue;
+        }
         unsigned char byte = (unsigned char)text.data[at];
         if (byte < 0x20 || byte == '"' || byte == '\\') {
             break;

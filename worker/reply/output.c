@@ -75,6 +75,14 @@ void output_release(struct output *output)
     sample_batch_free(&output->gaps_ms);
 }
 
+void output_expect_event(const struct output *output)
+{
+    if (output->choices && output->gaps_ms.buckets) {
+        prefetch(output->choices, sizeof *output->choices);
+        prefetch(output->gaps_ms.buckets + output->gaps_ms.count, 1);
+    }
+}
+
 static int64_t count_characters(struct span raw)
 {
     return raw.size > 0 ? scanner_count_characters(raw) : 0;

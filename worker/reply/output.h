@@ -92,6 +92,9 @@ enum output_status {
 bool output_begin(struct output *output, const struct output_terms *terms);
 void output_release(struct output *output);
 
+/* Only a hint: what it will write to can be loaded while the event is parsed. */
+void output_expect_event(const struct output *output);
+
 enum output_status output_take(struct output *output, const struct reply_event *event,
                                int64_t arrived_ns);
 

@@ -236,6 +236,8 @@ void llm_call_send(struct llm_call *call, const struct call_order *order)
         order->facts.is_countable ? client->maker->plan->models.items[0] : order->facts.source;
     call->timeout_ns = order->timeout_ns;
     call->transfer.urgent = true;
+    call->transfer.workplace =
+        (struct span){(const char *)call, offsetof(struct llm_call, deadline)};
     call->transfer.on_header =
         call->on_header || order->terms.api->input_tokens_header ? on_header : NULL;
 

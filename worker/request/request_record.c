@@ -97,6 +97,8 @@ void request_record_send(struct request_record *record, const struct booking *bo
 
 void request_record_read(struct request_record *record, int64_t lag_ns)
 {
+    output_expect_event(&record->reply.output);
+    token_book_expect_tokens(&record->tokens);
     sample_ms(record, SERIES_READ_LAG_MS, lag_ns);
     count_if(record, SERIES_LATE_READS, lag_ns > LATE_NS);
 }

@@ -30,6 +30,13 @@ static void adjust(struct token_entry *entry, const struct booking *booking, int
     }
 }
 
+void token_book_expect_tokens(const struct token_book *book)
+{
+    if (book->count > 0) {
+        prefetch(&book->entries[book->count - 1], sizeof *book->entries);
+    }
+}
+
 void token_book_add(struct token_book *book, const struct booking *booking, int64_t interval,
                     int64_t guessed_tokens)
 {

@@ -23,6 +23,9 @@ void token_book_free(struct token_book *book);
 /* Forgets the request, and leaves its tokens in the statistics. */
 void token_book_clear(struct token_book *book);
 
+/* Only a hint, as output_expect_event. */
+void token_book_expect_tokens(const struct token_book *book);
+
 void token_book_add(struct token_book *book, const struct booking *booking, int64_t interval,
                     int64_t guessed_tokens);
 

@@ -77,6 +77,10 @@ struct transfer {
      * that wait too long take the arrival time of the next ones. */
     bool urgent;
 
+    /* The owner's, and optional: the memory that on_bytes works on. With thousands of streams it
+     * has left the cache, and can come back while the kernel does the read. */
+    struct span workplace;
+
     /* The transport's, reset by start and valid from the first callback on. */
     int status;         /* 0 without a response */
     int64_t head_ns;    /* when its headers had arrived, if there is a status */

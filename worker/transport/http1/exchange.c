@@ -171,6 +171,9 @@ static void take_bytes(struct line *line, struct span bytes, bool is_closing)
 static void receive(struct line *line, bool is_closing)
 {
     struct http1 *pool = line->pool;
+    if (line->workplace.size > 0) {
+        prefetch(line->workplace.data, line->workplace.size);
+    }
     ssize_t size = receive_stamp_read(&line->stamp, line->watch.fd, pool->room, sizeof pool->room);
     if (size > 0) {
         struct arrival arrival = receive_stamp_claim(&line->stamp, &pool->wall_offset, 0);
@@ -186,6 +189,7 @@ static void receive(struct line *line, bool is_closing)
 void line_on_ready(struct watch *watch, uint32_t epoll_events)
 {
     struct line *line = CONTAINER_OF(watch, struct line, watch);
+    prefetch(line, offsetof(struct line, route));
     if (line->state == LINE_BUSY && (epoll_events & ~(uint32_t)EPOLLOUT)) {
         receive(line, epoll_events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR));
     } else if (line->state == LINE_IDLE) {

@@ -25,6 +25,7 @@ struct line {
     struct watch watch; /* its descriptor is -1 without a socket */
     struct http1 *pool;
     struct transfer *transfer;
+    struct span workplace; /* the transfer's */
     enum line_state state;
     bool has_reply;
     bool is_sending;

@@ -119,6 +119,7 @@ enum http1_start http1_start(struct http1 *http1, struct transfer *transfer,
         return HTTP1_OUT_OF_MEMORY;
     }
     line->transfer = transfer;
+    line->workplace = transfer->workplace;
     line->route = route;
     line->request = *request;
     line->began_ns = now_ns;
