@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 VENV ?= $(BUILD)/venv
 FUZZ_SECONDS ?= 15
+SOAK_SECONDS ?= 60
 
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
 LUA := $(shell pkg-config --exists lua5.4 2>/dev/null && echo lua5.4 || echo lua)
@@ -34,6 +35,7 @@ TYPED_PYTHON = $(sort $(shell find $(wildcard scripts tests) -name '*.py' ! -nam
 # pkg-config was asked when this file was read. So a target that installs packages builds in a
 # second make, which asks again.
 AGAIN = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc)) VENV=$(VENV)
+SANITIZED = BUILD=$(BUILD)/asan WERROR=-Werror SANITIZE='$(SANITIZERS)'
 WITH_BUILD = THRONG_TEST_BUILD="$(abspath $(BUILD))"
 PYTEST = $(WITH_BUILD) $(VENV)/bin/python -m pytest $(PYTEST_ARGS)
 
@@ -42,7 +44,7 @@ PYTEST = $(WITH_BUILD) $(VENV)/bin/python -m pytest $(PYTEST_ARGS)
 .PHONY: all help install uninstall clean docs demo test test-sanitize test-llama test-nginx \
 	test-tokenizers test-hosts lint format fuzz bench bench-streams bench-tokenizer bench-workloads \
 	bench-cluster bench-scripts bench-report test-html test-prometheus unit programs fuzzers \
-	benches test-statistics test-capacity test-compat FORCE
+	benches test-statistics test-capacity test-compat test-soak test-verdict FORCE
 
 all: $(BUILD)/throng ## Build build/throng; installs nothing, and names what is missing
 
@@ -51,7 +53,7 @@ help: ## List these targets
 		awk -F'|' '{ printf "make %-15s %s\n", $$1, $$2 }'
 	@echo
 	@echo "Targets marked * first install the packages that they lack, and say which."
-	@echo "Variables: BUILD, CC, CFLAGS, LDFLAGS, PREFIX, DESTDIR, FUZZ_SECONDS, PYTEST_ARGS"
+	@echo "Variables: BUILD, CC, CFLAGS, LDFLAGS, PREFIX, DESTDIR, FUZZ_SECONDS, SOAK_SECONDS, PYTEST_ARGS"
 
 install: $(BUILD)/throng ## Copy the program to $(DESTDIR)$(PREFIX)/bin
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/throng"
@@ -75,8 +77,14 @@ test: ## * Run the unit and end-to-end tests
 	$(PYTEST) --numprocesses 3 --dist worksteal tests/e2e
 
 test-sanitize: ## * The same under AddressSanitizer and UndefinedBehaviorSanitizer
-	@scripts/sanitized.sh $(BUILD)/asan/reports $(MAKE) $(AGAIN) BUILD=$(BUILD)/asan \
-		WERROR=-Werror SANITIZE='$(SANITIZERS)' test
+	@scripts/sanitized.sh $(BUILD)/asan/reports $(MAKE) $(AGAIN) $(SANITIZED) test
+
+test-soak: ## * Run for SOAK_SECONDS under those two, while workers come and go and servers fail
+	@scripts/packages.sh install build test
+	@scripts/venv.sh $(VENV) tests/requirements.txt
+	@$(MAKE) -s $(AGAIN) $(SANITIZED) all
+	SOAK_SECONDS=$(SOAK_SECONDS) THRONG_TEST_BUILD="$(abspath $(BUILD))/asan" \
+		scripts/sanitized.sh $(BUILD)/asan/reports $(VENV)/bin/python -m pytest -rP tests/soak
 
 test-statistics: ## * Test confidence intervals and comparisons on thousands of simulated runs
 	@scripts/packages.sh install build test
@@ -94,6 +102,12 @@ test-compat: ## * Test the stand-ins for other benchmarks, flag by flag
 	@scripts/venv.sh $(VENV) tests/requirements.txt
 	@$(MAKE) -s $(AGAIN) all
 	$(PYTEST) --numprocesses 3 --dist worksteal tests/compat
+
+test-verdict: ## * Test the verdict with a starved worker, and with an overloaded server
+	@scripts/packages.sh install build test
+	@scripts/venv.sh $(VENV) tests/requirements.txt
+	@$(MAKE) -s $(AGAIN) all
+	$(PYTEST) tests/verdict
 
 test-llama: ## * Test against a real llama.cpp server
 	@scripts/packages.sh install build test

@@ -82,6 +82,7 @@ struct worker_result {
     double mean_read_lag_ms;
     double max_read_lag_ms;
     double cpu_percent;
+    double cpu_wait_percent; /* only for the verdict, and not in a record */
     struct cpu_quota quota;
     double clock_uncertainty_ms;
     bool left;

@@ -219,6 +219,7 @@ static void begin_load(struct session *session, int64_t master_start_ns)
         .server_info = buffer_span(&session->preparation.probe.server_info),
         .catalog = session->catalog,
         .read_cpu_ns = session->setup.read_cpu_ns,
+        .read_cpu_wait_ns = session->setup.read_cpu_wait_ns,
         .on_news = on_load_news,
         .context = session,
     };

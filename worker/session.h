@@ -44,6 +44,7 @@ struct session_setup {
     int64_t master_wait_ns; /* for the first answer; 0 is for ever */
     int64_t master_timeout_ns;
     int64_t (*read_cpu_ns)(void);
+    int64_t (*read_cpu_wait_ns)(void); /* optional */
     /* Whether this process, and its machine, can hold that many connections. */
     bool (*make_room)(int64_t connections, int64_t machine_connections, struct error *error);
     void (*send)(void *context, struct span message);

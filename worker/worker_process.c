@@ -194,6 +194,7 @@ static bool run_session(struct process *process, struct error *error)
                               : process->config->master_wait_ns,
         .master_timeout_ns = process->config->master_timeout_ns,
         .read_cpu_ns = clock_cpu_ns,
+        .read_cpu_wait_ns = clock_cpu_wait_ns,
         .make_room = http_transport_make_room,
         .send = send_to_master,
         .note = note,

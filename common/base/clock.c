@@ -1,8 +1,11 @@
 #include "common/base/clock.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static int64_t read_clock_ns(clockid_t clock)
 {
@@ -26,6 +29,18 @@ int64_t clock_wall_ns(void)
 int64_t clock_cpu_ns(void)
 {
     return read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+int64_t clock_cpu_wait_ns(void)
+{
+    /* Kept open, so that it can still be read when descriptors run out. */
+    static _Thread_local int fd = -1;
+    if (fd < 0) {
+        fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    }
+    char line[96] = "";
+    const char *second = pread(fd, line, sizeof line - 1, 0) > 0 ? strchr(line, ' ') : NULL;
+    return second ? strtoll(second, NULL, 10) : 0;
 }
 
 int64_t s_to_ns(double seconds)

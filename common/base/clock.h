@@ -16,6 +16,10 @@ int64_t clock_wall_ns(void);
 /* CPU time of all threads of this process. */
 int64_t clock_cpu_ns(void);
 
+/* How long this thread has been ready to run while something else had the core. 0 where the kernel
+ * does not say. */
+int64_t clock_cpu_wait_ns(void);
+
 static inline double ns_to_ms(int64_t ns)
 {
     return (double)ns / (double)NS_PER_MS;

@@ -104,7 +104,8 @@ static void wire_report(struct wire *wire, struct catalog *catalog, struct repor
     wire_natural(wire, &report->last_send_ns);
     wire_natural(wire, &report->last_end_ns);
     wire_amount(wire, &report->cpu_percent);
-    wire->failed |= !isfinite(report->cpu_percent);
+    wire_amount(wire, &report->cpu_wait_percent);
+    wire->failed |= !isfinite(report->cpu_percent + report->cpu_wait_percent);
     wire_natural(wire, &report->clock_uncertainty_ns);
     wire_intervals(wire, catalog, &report->intervals);
     wire_texts(wire, &report->responses);

@@ -58,7 +58,8 @@ struct report {
     int64_t warm_ns;
     int64_t last_send_ns;
     int64_t last_end_ns;
-    double cpu_percent; /* of one core, from its start until sending stopped */
+    double cpu_percent;      /* of one core, from its start until sending stopped */
+    double cpu_wait_percent; /* of that time, in which its loop was kept from a core */
     int64_t clock_uncertainty_ns;
     struct interval_list intervals;
     struct text_list responses; /* untrusted */

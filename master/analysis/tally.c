@@ -39,6 +39,7 @@ bool tally_add_report(struct tally *tally, struct member *member, const struct r
     record->through_ns = report->through_ns;
     record->warm_ns = report->warm_ns;
     record->cpu_percent = report->cpu_percent;
+    record->cpu_wait_percent = report->cpu_wait_percent;
     record->clock_uncertainty_ns =
         max_i64(record->clock_uncertainty_ns, report->clock_uncertainty_ns);
     tally->last_send_ns = max_i64(tally->last_send_ns, report->last_send_ns);

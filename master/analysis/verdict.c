@@ -35,13 +35,36 @@ static void judge_lost_workers(const struct result *result, struct findings *rea
     }
 }
 
+/* The share of the time in which it had work to do. */
+static double demand_percent(const struct worker_result *worker)
+{
+    return worker->cpu_percent + worker->cpu_wait_percent;
+}
+
+static void name_busy_worker(const struct worker_result *worker, struct findings *reasons)
+{
+    if (worker->cpu_percent >= MAX_CPU_PERCENT) {
+        findings_add(
+            reasons,
+            "Worker %s used %.0f%% of its core, so it may have limited the load. " ADD_WORKERS,
+            worker->name, worker->cpu_percent);
+    } else {
+        findings_add(
+            reasons,
+            "Worker %s was short of CPU: it ran for %.0f%% of the time and waited for a "
+            "core for %.0f%%, so it may have limited the load. Give it a core that nothing "
+            "else uses, or add workers.",
+            worker->name, worker->cpu_percent, worker->cpu_wait_percent);
+    }
+}
+
 static void judge_worker_health(const struct result *result, struct findings *reasons)
 {
     const struct worker_result *busiest = NULL;
     const struct worker_result *least_sure = NULL;
     for (size_t i = 0; i < result->worker_count; i++) {
         const struct worker_result *worker = &result->workers[i];
-        if (worker->cpu_percent >= (busiest ? busiest->cpu_percent : MAX_CPU_PERCENT)) {
+        if (demand_percent(worker) >= (busiest ? demand_percent(busiest) : MAX_CPU_PERCENT)) {
             busiest = worker;
         }
         if (worker->clock_uncertainty_ms >
@@ -51,10 +74,7 @@ static void judge_worker_health(const struct result *result, struct findings *re
     }
     /* A shorter run is all start-up, which says nothing of a worker's capacity. */
     if (busiest && result->whole_run.duration_ns >= NS_PER_S) {
-        findings_add(
-            reasons,
-            "Worker %s used %.0f%% of its core, so it may have limited the load. " ADD_WORKERS,
-            busiest->name, busiest->cpu_percent);
+        name_busy_worker(busiest, reasons);
     }
     if (least_sure) {
         findings_add(

@@ -65,6 +65,7 @@ bool worker_figures_list(const struct roster *roster, int64_t users, struct resu
             .mean_read_lag_ms = moments_mean(&record->read_lag_ms),
             .max_read_lag_ms = max_of(&record->read_lag_ms),
             .cpu_percent = record->reports > 0 ? record->cpu_percent : NAN,
+            .cpu_wait_percent = record->cpu_wait_percent,
             .clock_uncertainty_ms =
                 record->reports > 0 ? ns_to_ms(record->clock_uncertainty_ns) : NAN,
             .quota = member->quota,

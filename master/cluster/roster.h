@@ -42,6 +42,7 @@ struct member_record {
     struct moments read_lag_ms;
     int64_t peak_in_flight;
     double cpu_percent;
+    double cpu_wait_percent;
     int64_t clock_uncertainty_ns; /* the worst */
 };
 

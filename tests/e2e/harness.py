@@ -220,9 +220,11 @@ class Lab(ExitStack):
     def worker(self, port: int, flags: str = "", **options: Any) -> Process:
         return self.throng("worker", "--master-port", port, *flags.split(), **options)
 
-    def sim(self, flags: str = "--ttft 10ms --itl 1ms") -> Sim:
+    def sim(self, flags: str = "--ttft 10ms --itl 1ms", **options: Any) -> Sim:
         log = self.next_stem().with_suffix(".log")
-        return Sim(self.throng("sim", "--port", 0, "--request-log", log, *flags.split()), log)
+        return Sim(
+            self.throng("sim", "--port", 0, "--request-log", log, *flags.split(), **options), log
+        )
 
     def closed_port(self) -> int:
         """A port that refuses connections, and is kept from others until a master takes it."""

@@ -115,6 +115,12 @@ static void each_figure_of_the_cluster_has_its_limit(void **state)
         expect(&run, over, "Worker b used 90% of its core");
 
         begin(&run, 1000);
+        run.workers[1].cpu_percent = 45;
+        run.workers[1].cpu_wait_percent = 44 + over;
+        expect(&run, over,
+               "b was short of CPU: it ran for 45% of the time and waited for a core for 45%");
+
+        begin(&run, 1000);
         run.workers[1].clock_uncertainty_ms = 50 + over;
         expect(&run, over, "Worker b knew the master's clock only to within 51 ms");
 

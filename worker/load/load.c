@@ -270,7 +270,8 @@ struct load *load_new(const struct load_setup *setup)
         .pacer = pacer_start(setup->plan),
         .vitals = {.loop = setup->loop,
                    .recorder = &load->recorder,
-                   .read_cpu_ns = setup->read_cpu_ns},
+                   .read_cpu_ns = setup->read_cpu_ns,
+                   .read_cpu_wait_ns = setup->read_cpu_wait_ns},
         .turn = {.on_due = on_turn},
         .made_ns = loop_now_ns(setup->loop),
         .warm_ns = NEVER_NS,
@@ -381,6 +382,7 @@ bool load_report(struct load *load, struct report *report)
     report->last_send_ns = recorder->last_send_ns;
     report->last_end_ns = recorder->last_end_ns;
     report->cpu_percent = vitals_cpu_percent(&load->vitals);
+    report->cpu_wait_percent = load->vitals.cpu_wait_percent;
     recorder_take(recorder, now_ns, report);
     return !recorder->failed;
 }

@@ -27,6 +27,7 @@ struct load_setup {
     struct span server_info;
     struct catalog *catalog;
     int64_t (*read_cpu_ns)(void);
+    int64_t (*read_cpu_wait_ns)(void); /* optional */
     /* The master should hear of something now. Must not destroy the load. */
     void (*on_news)(void *context);
     void *context;

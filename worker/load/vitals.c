@@ -19,6 +19,11 @@ static void note_stall(struct vitals *vitals, int64_t due_ns, int64_t now_ns)
     }
 }
 
+static int64_t cpu_wait_ns(const struct vitals *vitals)
+{
+    return vitals->read_cpu_wait_ns ? vitals->read_cpu_wait_ns() : 0;
+}
+
 static void on_pulse(struct timer *timer)
 {
     struct vitals *vitals = CONTAINER_OF(timer, struct vitals, pulse);
@@ -37,6 +42,7 @@ void vitals_start(struct vitals *vitals, int64_t due_ns)
         vitals->pulse.on_due = on_pulse;
         vitals->since_ns = loop_now_ns(vitals->loop);
         vitals->since_cpu_ns = vitals->read_cpu_ns();
+        vitals->since_cpu_wait_ns = cpu_wait_ns(vitals);
         note_stall(vitals, due_ns, vitals->since_ns);
         loop_arm(vitals->loop, &vitals->pulse, vitals->since_ns + PULSE_NS);
     }
@@ -57,6 +63,8 @@ double vitals_cpu_percent(struct vitals *vitals)
     if (vitals->pulse.armed && !vitals->cpu_is_final && elapsed_ns > 0) {
         int64_t used_ns = vitals->read_cpu_ns() - vitals->since_cpu_ns;
         vitals->cpu_percent = 100 * (double)used_ns / (double)elapsed_ns;
+        int64_t waited_ns = max_i64(cpu_wait_ns(vitals) - vitals->since_cpu_wait_ns, 0);
+        vitals->cpu_wait_percent = 100 * (double)waited_ns / (double)elapsed_ns;
     }
     return vitals->cpu_percent;
 }
