@@ -95,6 +95,12 @@ bool window_input_is_unknown(const struct window *window, const struct plan *pla
            stats_total(window->stats, window->requests_series) > 0;
 }
 
+double window_inputs_per_s(const struct window *window, const struct plan *plan)
+{
+    return window_per_s(window, window->requests_series) * (double)plan_inputs(plan) -
+           window_per_s(window, SERIES_INPUTS_LACKING);
+}
+
 int64_t window_tasks(const struct window *window)
 {
     return stats_count(window->stats, SERIES_SENT) -

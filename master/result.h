@@ -228,6 +228,9 @@ bool window_is_estimated(const struct window *window, size_t series);
 /* As with images or sound whose tokens the server did not count. */
 bool window_input_is_unknown(const struct window *window, const struct plan *plan);
 
+/* Texts to embed, or documents to rerank; in other tasks, requests. */
+double window_inputs_per_s(const struct window *window, const struct plan *plan);
+
 /* Those that began in it. */
 int64_t window_tasks(const struct window *window);
 

@@ -8,6 +8,7 @@
 #include "common/padded.h"
 #include "master/analysis/threshold.h"
 #include "master/report/output_file.h"
+#include "worker/workload/lengths.h"
 
 #define USUAL_RUN_TIME "30s"
 /* A run with fewer says too little about a rate. */
@@ -77,7 +78,7 @@ static bool finish_runs(struct options *options, struct error *error)
         return error_set(error, "%s: each run gets a numbered file of its own; name a plain file",
                          options_origin(options, "record"));
     }
-    return (options_given(options, "num-requests") ||
+    return (options_given(options, "num-requests") || options_given(options, "num-inputs") ||
             options_imply(options, "run-time", USUAL_RUN_TIME, error)) &&
            (!has_own_prompts || options_imply(options, "prompt-randomize", "on", error)) &&
            settle_workers(options, error) && load_finish(options, error) &&
@@ -89,6 +90,9 @@ static int64_t shortest_prompt(const struct plan *plan)
 {
     if (plan->dataset == DATASET_PADDED) {
         return plan->pad_token.count > 0 ? 1 : PADDED_REQUEST_TOKENS;
+    }
+    if (plan->query_tokens > 0) {
+        return plan->query_tokens + LENGTHS_SEPARATOR_TOKENS + 1;
     }
     return 1 + max_i64(plan->scale.special_tokens,
                        plan->dataset == DATASET_SONNET ? plan->prefix_tokens : 0);
@@ -225,9 +229,10 @@ bool search_finish(struct options *options, struct error *error)
     struct search_terms *terms = &settings->terms.search;
     settings->terms.is_search = true;
     terms->dimension = (enum dimension)settings->sought;
-    if (options_given(options, "num-requests")) {
+    const char *count = options_given(options, "num-inputs") ? "num-inputs" : "num-requests";
+    if (options_given(options, count)) {
         return error_set(error, "%s: a search gives every load the same time; use -t instead",
-                         options_origin(options, "num-requests"));
+                         options_origin(options, count));
     }
     if (settings->load.plan.fits_gaps) {
         return error_set(error,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/load/extra_body.h"
-#include "cli/load/list_types.h"
+#include "cli/load/pictures.h"
 #include "common/base/small_file.h"
 #include "common/url.h"
 #include "master/dataset/dataset.h"
@@ -86,10 +86,31 @@ static const struct option attachment_options[] = {
         .help = "Add this many images of noise, which differ in every request",
     },
     {
+        .name = "synthetic-images-range",
+        .type = &option_real,
+        .offset = offsetof(struct attachments, synthetic_images_range),
+        .max = "1",
+        .help = "Vary their number evenly by this share of it, rounded outward",
+    },
+    {
+        .name = "synthetic-images-cap",
+        .type = &option_integer,
+        .offset = offsetof(struct attachments, synthetic_images_cap),
+        .max = "1000000000",
+        .help = "End that range at this many",
+    },
+    {
         .name = "image-size",
         .type = &size_list_type,
         .offset = offsetof(struct attachments, image_sides),
         .help = "Their width and height, 512x512 if not given; of several, each image draws one",
+    },
+    {
+        .name = "image-size-weights",
+        .type = &size_weights_type,
+        .offset = offsetof(struct attachments, image_weights),
+        .max = "1e9",
+        .help = "How often each of those sizes is drawn, as in 0.7,0.3; equally if not given",
     },
     {
         .name = "video",
@@ -168,25 +189,6 @@ static bool attach_files(struct options *options, struct attachments *attachment
     return true;
 }
 
-static bool settle_pictures(struct options *options, struct attachments *attachments,
-                            struct plan *plan, struct error *error)
-{
-    bool has_size = options_given(options, "image-size");
-    if (has_size && !options_imply(options, "synthetic-images", "1", error)) {
-        return false;
-    }
-    if (attachments->synthetic_images > 0 &&
-        !options_imply(options, "image-size", "512x512", error)) {
-        return false;
-    }
-    plan->synthetic_images = attachments->synthetic_images;
-    plan->image_sides = attachments->image_sides;
-    plan->images =
-        plan->synthetic_images + (int64_t)attachments->files[ATTACHMENT_IMAGE].sources.count;
-    plan->attached_kinds |= (int64_t)(plan->images > 0) << ATTACHMENT_IMAGE;
-    return true;
-}
-
 static bool load_sound(struct attached_files *audio, struct plan *plan, struct error *error)
 {
     char *path = audio->sources.items[0];
@@ -234,7 +236,7 @@ bool attachments_finish(struct options *options, struct attachments *attachments
 {
     bool ok =
         attach_files(options, attachments, plan, error) &&
-        settle_pictures(options, attachments, plan, error) &&
+        pictures_settle(options, attachments, plan, error) &&
         (extra_body_load(&attachments->extra_body, error) || blame(options, "extra-body", error)) &&
         settle_sound(options, attachments, plan, error);
     plan->extra_body = attachments->extra_body.text;

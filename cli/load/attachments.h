@@ -1,6 +1,7 @@
 #ifndef ATTACHMENTS_H
 #define ATTACHMENTS_H
 
+#include "cli/load/list_types.h"
 #include "cli/options/options.h"
 #include "common/plan.h"
 
@@ -14,7 +15,11 @@ struct attachments {
             bytes; /* the images' is the plan's table, and the audio's the sound to transcribe */
     } files[ATTACHMENT_SOUND];
     int64_t synthetic_images;
+    double synthetic_images_range;
+    int64_t synthetic_images_cap;
     plan_integers image_sides;
+    struct size_weights image_weights;
+    int64_t whole_image_weights[PLAN_MAX_IMAGE_SIZES]; /* for the plan */
     int64_t synthetic_sound_ns;
     struct attached_json {
         char *path; /* NULL if the text was given */

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/plan.h"
 #include "common/url.h"
 #include "master/master_config.h"
 
@@ -268,6 +267,49 @@ const struct option_type size_list_type = {
     .parse = parse_sizes,
     .record = record_sizes,
     .release = release_integers,
+    .repeats = true,
+};
+
+static bool parse_size_weight(const struct option *option, const char *item, void *field,
+                              struct error *error)
+{
+    struct size_weights *weights = field;
+    if (weights->count == COUNT_OF(weights->items)) {
+        return error_set(error, "more than %zu; remove some", weights->count);
+    }
+    return option_real.parse(option, item, &weights->items[weights->count++], error);
+}
+
+static bool parse_size_weights(const struct option *option, const char *text, void *field,
+                               struct error *error)
+{
+    return parse_each(option, text, field, size_to_comma, parse_size_weight, error);
+}
+
+static json_t *record_size_weights(const struct option *option, const void *field)
+{
+    (void)option;
+    const struct size_weights *weights = field;
+    json_t *array = json_array();
+    for (size_t i = 0; array && i < weights->count; i++) {
+        if (json_array_append_new(array, json_real(weights->items[i])) != 0) {
+            json_decref(array);
+            array = NULL;
+        }
+    }
+    return array;
+}
+
+static void release_size_weights(void *field)
+{
+    ((struct size_weights *)field)->count = 0;
+}
+
+const struct option_type size_weights_type = {
+    .placeholder = "LIST",
+    .parse = parse_size_weights,
+    .record = record_size_weights,
+    .release = release_size_weights,
     .repeats = true,
 };
 

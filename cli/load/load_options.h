@@ -44,6 +44,9 @@ bool own_workers_finish(struct options *options, struct error *error);
 /* Checks the options that both commands have against each other, and derives what is left. */
 bool load_finish(struct options *options, struct error *error);
 
+/* Derives --num-requests from --num-inputs, before any rule asks for it. */
+bool request_settle_count(struct options *options, struct error *error);
+
 /* Its part for servers and requests. */
 bool request_finish(struct options *options, struct error *error);
 

@@ -74,6 +74,13 @@ static bool check_users(const struct options *options, const struct plan *plan, 
                      options_origin(options, "spawn-batch"));
 }
 
+/* With --no-oversample the dataset gives the count, once it has been read. */
+static bool is_counted(const struct options *options)
+{
+    const struct load_settings *settings = options_settings(options);
+    return settings->plan.num_requests > 0 || !settings->workload.oversamples;
+}
+
 static bool check_rate(const struct options *options, const struct plan *plan, struct error *error)
 {
     const char *qps = options_origin(options, "qps");
@@ -95,7 +102,7 @@ static bool check_rate(const struct options *options, const struct plan *plan, s
                error_set(error, "%s: %.10g is too large; give at most %.0f, or inf", qps, plan->qps,
                          PLAN_MAX_QPS);
     }
-    if (plan->users == 0 && plan->num_requests == 0) {
+    if (plan->users == 0 && !is_counted(options)) {
         return error_set(error,
                          "%s: inf would open requests without end; add --num-requests, or cap "
                          "those in flight with -u",
@@ -118,7 +125,7 @@ static bool check_ramp_over_requests(const struct options *options, const struct
         return error_set(error, "%s needs one schedule, but %s gives each model its own; keep one",
                          ramp_over, options_origin(options, "rate-per-model"));
     }
-    return plan->num_requests > 0 ||
+    return is_counted(options) ||
            error_set(error, "%s needs a count to ramp over; add --num-requests", ramp_over);
 }
 
@@ -139,7 +146,7 @@ static bool check_ramp(const struct options *options, const struct plan *plan, s
     if (plan->ramp_over == RAMP_OVER_REQUESTS) {
         return check_ramp_over_requests(options, plan, error);
     }
-    if (plan->ramp_time_ns == 0 && plan->run_time_ns == 0 && plan->num_requests == 0) {
+    if (plan->ramp_time_ns == 0 && plan->run_time_ns == 0 && !is_counted(options)) {
         return error_set(error, "%s needs a length; add --ramp-time, --run-time or --num-requests",
                          ramp_to);
     }
@@ -185,7 +192,7 @@ static bool check_gaps(const struct options *options, const struct plan *plan, s
         return error_set(error, "%s needs one rate, but %s changes it; keep one", fit_gaps,
                          options_origin(options, plan->stages.count > 0 ? "stages" : "ramp-to"));
     }
-    if (plan->num_requests == 0) {
+    if (!is_counted(options)) {
         return error_set(error, "%s needs a last request to fit them to; add --num-requests",
                          fit_gaps);
     }
@@ -196,7 +203,7 @@ static bool check_gaps(const struct options *options, const struct plan *plan, s
                      fit_gaps, SCHEDULE_MAX_FITTED_TASKS);
 }
 
-/* After the dataset, which may bring arrivals of its own or lower the count. */
+/* After the dataset, which may bring arrivals of its own or set the count. */
 static bool settle_timing(const struct options *options, struct plan *plan, struct error *error)
 {
     const char *rival = plan->stages.count > 0        ? options_origin(options, "stages")
@@ -209,6 +216,9 @@ static bool settle_timing(const struct options *options, struct plan *plan, stru
             error,
             "%s is for a fixed number of users at their own pace, but %s sets the pace; remove it",
             options_origin(options, "spawn-jitter"), rival);
+    }
+    if (!check_rate(options, plan, error) || !check_gaps(options, plan, error)) {
+        return false;
     }
     plan->gap_scale = schedule_gap_scale(plan);
     return true;
@@ -275,11 +285,11 @@ bool load_finish(struct options *options, struct error *error)
         return error_set(error, "-H/--host is required; give the server's URL, as in "
                                 "-H http://127.0.0.1:8000");
     }
-    return settle_stages(options, plan, error) && check_users(options, plan, error) &&
-           check_ramp(options, plan, error) && check_rate(options, plan, error) &&
-           settle_arrivals(options, plan, error) && check_gaps(options, plan, error) &&
-           check_times(options, settings, error) && settle_seed(options, error) &&
-           settle_record(options, settings, error) &&
+    return request_settle_count(options, error) && settle_stages(options, plan, error) &&
+           check_users(options, plan, error) && check_ramp(options, plan, error) &&
+           check_rate(options, plan, error) && settle_arrivals(options, plan, error) &&
+           check_gaps(options, plan, error) && check_times(options, settings, error) &&
+           settle_seed(options, error) && settle_record(options, settings, error) &&
            output_options_finish(options, &settings->master.outputs, error) &&
            prometheus_options_finish(options, &settings->master.prometheus, error) &&
            scrape_options_finish(options, &settings->master.scrape, error) &&

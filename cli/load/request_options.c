@@ -44,6 +44,15 @@ static const struct option request_options[] = {
         .help = "Inputs in each request for embeddings or pooling, or documents to rerank",
     },
     {
+        .name = "num-inputs",
+        .type = &option_integer,
+        .offset = offsetof(struct plan, num_inputs),
+        .min = "1",
+        .max = "1000000000",
+        .help = "Send this many of those in all, so that the last batch may be short; sets "
+                "--num-requests",
+    },
+    {
         .name = "show-response",
         .type = &option_switch,
         .offset = offsetof(struct plan, show_response),

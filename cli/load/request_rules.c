@@ -1,6 +1,8 @@
 /* How the options for servers and requests depend on each other. What the URL gives away becomes a
  * default, and what is known of the provider is checked before any worker starts. */
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "cli/load/load_options.h"
@@ -99,6 +101,9 @@ static const char *idle_option(const struct plan *plan)
     if (plan->batch_size > 1 && plan_yields_text(plan)) {
         return "batch-size";
     }
+    if (plan->num_inputs > 0 && (plan_yields_text(plan) || plan->work == WORK_HTTP)) {
+        return "num-inputs";
+    }
     if (plan->work == WORK_GENERATE) {
         return NULL;
     }
@@ -127,6 +132,11 @@ static bool check_task(const struct options *options, const struct plan *plan, s
     if (idle) {
         return error_set(error, "%s does not go with --task %s; change one",
                          options_origin(options, idle), plan_work_name((size_t)plan->work));
+    }
+    if (plan->num_inputs % plan_inputs(plan) != 0 && plan->attached_kinds != 0) {
+        return error_set(error,
+                         "%s: a batch of images cannot be short; give a multiple of --batch-size",
+                         options_origin(options, "num-inputs"));
     }
     if (plan->best_of > 0 && plan->best_of < plan->choices) {
         return error_set(error, "%s is below %s, the number to return; raise it",
@@ -165,6 +175,24 @@ static bool any_target_is_https(const struct plan *plan)
         found |= strncasecmp(plan->urls.items[i], "https:", strlen("https:")) == 0;
     }
     return found;
+}
+
+bool request_settle_count(struct options *options, struct error *error)
+{
+    const struct plan *plan = &((struct load_settings *)options_settings(options))->plan;
+    const char *origin = options_origin(options, "num-inputs");
+    int64_t requests = divide_up(plan->num_inputs, plan_inputs(plan));
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, requests);
+    /* A result's plan has both. */
+    if (requests == 0 || requests == plan->num_requests) {
+        return true;
+    }
+    if (options_given(options, "num-requests")) {
+        return error_set(error, "%s makes %s requests, but %s asks for %" PRId64 "; keep one",
+                         origin, text, options_origin(options, "num-requests"), plan->num_requests);
+    }
+    return options_set_for(options, "num-requests", origin, text, error);
 }
 
 bool request_finish(struct options *options, struct error *error)

@@ -100,6 +100,7 @@ static bool check_company(const struct options *options, const struct plan *plan
          "does not go with HEAD"},
         {"turns", plan->script && plan->turns > 1, own},
         {"batch-size", plan->script && plan->batch_size > 1, own},
+        {"num-inputs", plan->script && plan->num_inputs > 0, own},
         {"token-ids", plan->script && plan->token_ids, own},
         {"task", plan->script && plan->work > WORK_EMBEDDINGS && plan->work != WORK_HTTP, own},
     };

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "cli/load/load_options.h"
+#include "cli/workload/drawing.h"
 #include "cli/workload/workload_rules.h"
 #include "common/base/clock.h"
 #include "common/schedule.h"
@@ -35,6 +36,8 @@ static struct dataset_request request_for(const struct options *options, const c
         .kind = (enum dataset_kind)plan->dataset,
         .seed = plan->seed,
         .shuffles = workload->shuffles,
+        .disregards_times = plan->draw != DRAW_IN_TURN,
+        .ignores_speakers = workload->ignores_speakers,
         .may_take_fewer = workload->size == 0,
         .refuses_bad_rows = workload->is_strict,
         .filter = {limit_of(options, "min-input-tokens", workload->filter.min_input),
@@ -88,8 +91,10 @@ static bool replays(const struct options *options, const struct plan *plan)
 static int64_t samples_wanted(const struct options *options, const struct load_settings *settings)
 {
     const struct plan *plan = &settings->plan;
-    int64_t texts = plan_inputs(plan) + (plan->work == WORK_RERANK);
-    int64_t usual = plan->counting == COUNTING_BY_SERVER ? USUAL_SAMPLES_BY_SERVER : USUAL_SAMPLES;
+    int64_t texts = plan_texts_per_request(plan);
+    int64_t usual = plan->counting == COUNTING_BY_SERVER ? USUAL_SAMPLES_BY_SERVER
+                    : plan->draw == DRAW_IN_TURN         ? USUAL_SAMPLES
+                                                         : 0;
     /* A script's task may take any number of prompts. */
     if (plan->dataset == DATASET_SONNET || (plan->script && !replays(options, plan))) {
         return settings->workload.size > 0 ? settings->workload.size : usual;
@@ -176,6 +181,7 @@ static bool limit_tasks(struct options *options, struct plan *plan, int64_t most
                      " requests asked (--num-requests).",
                      text, plan->num_requests);
         plan->num_requests = most;
+        plan->num_inputs = min_i64(plan->num_inputs, most * plan_inputs(plan));
     }
     return options_imply(options, "num-requests", text, error);
 }
@@ -250,8 +256,11 @@ static bool take_dataset(struct options *options, const char *name, struct findi
     for (size_t i = 0; i < dataset->warnings.count; i++) {
         findings_add(warnings, "%s", dataset->warnings.items[i]);
     }
-    int64_t tasks =
-        max_i64(dataset->sample_count / (plan_inputs(plan) + (plan->work == WORK_RERANK)), 1);
+    int64_t tasks = max_i64(dataset->sample_count / plan_texts_per_request(plan), 1);
+    int64_t queries = plan->work == WORK_RERANK ? plan->num_requests : 0;
+    if (plan->num_inputs > 0 && plan->num_inputs + queries <= dataset->sample_count) {
+        tasks = plan->num_requests;
+    }
     return take_needs(options, dataset, name, plan, error) &&
            (replays(options, plan) ? take_arrivals(options, dataset, plan, warnings, error)
                                    : settings->workload.oversamples ||
@@ -281,7 +290,8 @@ static bool load_file(struct options *options, const char *name, const char *pat
               : plan->dataset == DATASET_TEXT
                   ? load_prompt_file(path, request.counter, dataset, error)
                   : dataset_load(&request, dataset, error);
-    return ok && take_dataset(options, name, warnings, error);
+    return ok && take_dataset(options, name, warnings, error) &&
+           drawing_settle(options, &request, error);
 }
 
 bool samples_load(struct options *options, struct sample_counter *counter,

@@ -1,5 +1,7 @@
 #include "cli/workload/workload_options.h"
 
+#include <stdlib.h>
+
 #include "cli/load/load_options.h"
 #include "common/json/quote.h"
 
@@ -8,6 +10,21 @@ static const char *const length_distributions[] = {
     [LENGTH_UNIFORM] = "uniform",
     [LENGTH_NORMAL] = "normal",
     [LENGTH_EXPONENTIAL] = "exponential",
+    NULL,
+};
+
+static const char *const length_roundings[] = {
+    [ROUNDING_NEAREST] = "nearest",
+    [ROUNDING_DOWN] = "down",
+    [ROUNDING_OUTWARD] = "outward",
+    NULL,
+};
+
+static const char *const sample_draws[] = {
+    [DRAW_IN_TURN] = "in-turn",
+    [DRAW_DISTINCT] = "distinct",
+    [DRAW_RANDOM] = "random",
+    [DRAW_C_RAND] = "c-rand",
     NULL,
 };
 
@@ -44,6 +61,8 @@ static void release_source(void *field)
     struct workload_source *source = field;
     option_release_text((void *)&source->path);
     dataset_free(&source->dataset);
+    free(source->draws.items);
+    source->draws = (plan_integers){0};
     text_list_free(&source->warnings);
 }
 
@@ -166,7 +185,16 @@ static const struct option lengths_options[] = {
         .offset = offsetof(struct plan, max_tokens_cap),
         .min = "1",
         .max = OPTION_LITERAL(PLAN_MAX_TOKENS),
-        .help = "Longest output to ask for; no less than --max-tokens",
+        .help = "Longest output to ask for; below --max-tokens only with a distribution",
+    },
+    {
+        .name = "length-rounding",
+        .type = &option_choice,
+        .offset = offsetof(struct plan, length_rounding),
+        .choices = length_roundings,
+        .fallback = "nearest",
+        .help = "How drawn lengths become whole: down cuts normal and exponential ones, and "
+                "outward widens a uniform range",
     },
 };
 
@@ -188,6 +216,28 @@ static const struct option synthetic_options[] = {
         .min = "1",
         .max = "1000000000",
         .help = "How many different prefixes there are; 1 if not given",
+    },
+    {
+        .name = "add-special-tokens",
+        .type = &option_switch,
+        .offset = offsetof(struct plan, adds_special_tokens),
+        .fallback = "off",
+        .help = "Let -p be the text alone, so that a start token comes on top of it",
+    },
+    {
+        .name = "query-tokens",
+        .type = &option_integer,
+        .offset = offsetof(struct plan, query_tokens),
+        .min = "1",
+        .max = OPTION_LITERAL(PLAN_MAX_TOKENS),
+        .help = "The query's share of -p in a rerank; a quarter, up to 32, if not given",
+    },
+    {
+        .name = "same-query",
+        .type = &option_switch,
+        .offset = offsetof(struct plan, same_query),
+        .fallback = "off",
+        .help = "Send the same query in every rerank; needs --query-tokens",
     },
     {
         .name = "token-ids",
@@ -281,6 +331,15 @@ static const struct option dataset_options[] = {
                 "if that is not known",
     },
     {
+        .name = "draw",
+        .type = &option_choice,
+        .offset = offsetof(struct load_settings, plan.draw),
+        .choices = sample_draws,
+        .fallback = "in-turn",
+        .help = "Which sample each request takes: the next; one not yet sent, from the whole file "
+                "or trace; any; or the one that C's rand() picks",
+    },
+    {
         .name = "shuffle",
         .type = &option_switch,
         .offset = offsetof(struct load_settings, workload.shuffles),
@@ -335,6 +394,14 @@ static const struct option dataset_options[] = {
         .offset = offsetof(struct load_settings, workload.filter.max_total),
         .max = OPTION_LITERAL(PLAN_MAX_TOKENS),
         .help = "Leave out samples whose prompt and output are longer together; 2048 for ShareGPT",
+    },
+    {
+        .name = "ignore-speakers",
+        .type = &option_switch,
+        .offset = offsetof(struct load_settings, workload.ignores_speakers),
+        .fallback = "off",
+        .help = "Take the first turn of a ShareGPT row as the prompt and the second as its reply, "
+                "whoever speaks",
     },
     {
         .name = "dataset-category",

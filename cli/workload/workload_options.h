@@ -12,6 +12,7 @@ struct workload_settings {
     struct workload_source {
         char *path;
         struct dataset dataset;
+        plan_integers draws;
         struct text_list warnings;
     } source;
     struct workload_tokenizer {
@@ -28,6 +29,7 @@ struct workload_settings {
     bool shuffles;
     bool oversamples;
     bool is_strict;
+    bool ignores_speakers;
     struct length_filter filter;
     char *category;
     char *prompt_column;

@@ -6,6 +6,7 @@
 
 #include "cli/load/load_options.h"
 #include "master/analysis/findings.h"
+#include "worker/workload/lengths.h"
 
 static bool names_rows(const char *prompt_text)
 {
@@ -154,6 +155,13 @@ static bool check_prompts(const struct options *options, const struct plan *plan
         {"dataset", is_padded, plan->work != WORK_RERANK, "a task other than rerank"},
         {"num-prefixes", plan->num_prefixes > 1, is_random && plan->prefix_tokens > 0,
          "random prompts and --prefix-tokens"},
+        {"add-special-tokens", plan->adds_special_tokens, takes_length && plan->work != WORK_RERANK,
+         "random prompts or a sonnet of -p tokens, and a task other than rerank"},
+        {"query-tokens", plan->query_tokens > 0,
+         plan->work == WORK_RERANK && is_random && takes_length,
+         "--task rerank, with random texts of -p tokens"},
+        {"same-query", plan->same_query, plan->query_tokens > 0 && plan->num_prefixes <= 1,
+         "--query-tokens, and at most one prefix"},
         {"token-ids", plan->token_ids,
          plan_is_synthetic(plan) && !plan->chat && plan_inputs(plan) == 1 &&
              plan->work != WORK_RERANK && plan->attached_kinds == 0,
@@ -187,8 +195,20 @@ static bool check_file_options(const struct options *options, const struct load_
     const struct rule rules[] = {
         {"dataset-size", workload->size > 0, has_rows || plan->dataset == DATASET_SONNET, rows},
         {"oversample", !workload->oversamples, has_rows, rows},
-        {"shuffle", !workload->shuffles, has_rows && !plan_is_trace(plan),
+        {"shuffle", !workload->shuffles,
+         has_rows && (!plan_is_trace(plan) || plan->draw != DRAW_IN_TURN),
          "a dataset of rows (--dataset-path) that is not a trace"},
+        {"draw", plan->draw != DRAW_IN_TURN, has_rows, rows},
+        {"draw", plan->draw != DRAW_IN_TURN, !plan_is_trace(plan) || has_own_pace,
+         "--qps or --burst, since a replay keeps the trace's order"},
+        {"shuffle", !workload->shuffles, plan->draw != DRAW_DISTINCT,
+         "a --draw other than distinct, which samples the whole file"},
+        {"shuffle", !workload->shuffles, plan->draw != DRAW_RANDOM || workload->size > 0,
+         "--dataset-size, since --draw random otherwise takes from all rows"},
+        {"oversample", !workload->oversamples, plan->draw < DRAW_RANDOM,
+         "a --draw without replacement: in-turn or distinct"},
+        {"ignore-speakers", workload->ignores_speakers, plan->dataset == DATASET_SHAREGPT,
+         "a ShareGPT file"},
         {"strict-dataset", workload->is_strict, has_rows || plan->dataset == DATASET_SONNET, rows},
         {"calibrate", workload->calibrates, plan_is_synthetic(plan), "random prompts or a trace"},
         {"min-input-tokens", options_given(options, "min-input-tokens"), has_rows, rows},
@@ -257,6 +277,15 @@ static bool check_cap(const struct options *options, const char *cap_name, int64
                options_origin(options, cap_name), cap, length, culprit_of(options, name).text);
 }
 
+static bool check_query(const struct options *options, const struct plan *plan, struct error *error)
+{
+    return plan->query_tokens == 0 ||
+           plan->query_tokens + LENGTHS_SEPARATOR_TOKENS < plan->prompt_tokens ||
+           error_set(error, "%s and a separator leave nothing of %s for a document; lower it",
+                     options_origin(options, "query-tokens"),
+                     culprit_of(options, "prompt-tokens").text);
+}
+
 bool workload_rules_apply_kind(struct options *options, struct error *error)
 {
     struct load_settings *settings = options_settings(options);
@@ -272,8 +301,10 @@ bool workload_rules_apply_kind(struct options *options, struct error *error)
             culprit_of(options, "prefix-tokens").text, culprit_of(options, "prompt-tokens").text);
     }
     return check_prompts(options, plan, error) && check_file_options(options, settings, error) &&
-           check_cap(options, "max-tokens-cap", plan->max_tokens_cap, "max-tokens",
-                     plan->max_tokens, error) &&
+           check_query(options, plan, error) &&
+           (output_cap_is_reachable(plan) ||
+            check_cap(options, "max-tokens-cap", plan->max_tokens_cap, "max-tokens",
+                      plan->max_tokens, error)) &&
            check_cap(options, "prompt-tokens-cap", plan->prompt_tokens_cap, "prompt-tokens",
                      plan->prompt_tokens, error);
 }

@@ -101,6 +101,7 @@ static bool fit_prompts(struct options *options, struct sample_counter *counter,
     struct load_settings *settings = options_settings(options);
     struct plan *plan = &settings->plan;
     int64_t special_tokens = plan->chat || plan->token_ids ? 0 : counter->base.special_tokens;
+    plan->tokenizer_special_tokens = counter->base.special_tokens;
     bool needs_words = counter->tokenizer && plan_is_synthetic(plan);
     if (needs_words && !lexicon_fit(counter->tokenizer, special_tokens,
                                     &settings->workload.tokenizer.words, plan)) {
@@ -126,14 +127,17 @@ static bool check_fit(const struct options *options, struct findings *warnings, 
 {
     const struct load_settings *settings = options_settings(options);
     const struct plan *plan = &settings->plan;
-    int64_t special_tokens = plan->scale.special_tokens;
-    if (plan->prompt_tokens > 0 && plan->prompt_tokens <= special_tokens &&
-        plan->dataset != DATASET_PADDED) {
+    int64_t special_tokens = plan->length_rounding == ROUNDING_OUTWARD
+                                 ? plan->tokenizer_special_tokens
+                                 : plan->scale.special_tokens;
+    bool holds_special_tokens = plan->dataset != DATASET_PADDED && !plan->adds_special_tokens;
+    const char *name = plan->query_tokens > 0 ? "query-tokens" : "prompt-tokens";
+    int64_t tokens = plan->query_tokens > 0 ? plan->query_tokens : plan->prompt_tokens;
+    if (holds_special_tokens && tokens > 0 && tokens <= special_tokens) {
         return error_set(error,
                          "%s is %" PRId64 ", but the tokenizer's special tokens alone take %" PRId64
                          "; give at least %" PRId64,
-                         options_origin(options, "prompt-tokens"), plan->prompt_tokens,
-                         special_tokens, special_tokens + 1);
+                         options_origin(options, name), tokens, special_tokens, special_tokens + 1);
     }
     if (settings->workload.calibrates && plan->scale.sizing == SIZING_EXACT) {
         return error_set(error, "%s would do nothing here: %s makes the prompts exact; keep one",

@@ -38,7 +38,7 @@ FIGURE(requests_per_s)
 
 FIGURE(inputs_per_s)
 {
-    return window_per_s(window, window->requests_series) * (double)plan_inputs(result->plan);
+    return window_inputs_per_s(window, result->plan);
 }
 
 FIGURE(input_tokens_per_s)

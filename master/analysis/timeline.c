@@ -45,6 +45,7 @@ void timeline_row_add(struct timeline_row *row, size_t series, double amount)
     row->failed += series == SERIES_FAILED ? amount : 0;
     row->input_tokens += series == SERIES_INPUT_TOTAL ? amount : 0;
     row->completed += series == SERIES_COMPLETED ? amount : 0;
+    row->lacking_inputs += series == SERIES_INPUTS_LACKING ? amount : 0;
     row->output_events += series == SERIES_OUTPUT_EVENTS ? amount : 0;
     row->output_tokens += series == SERIES_OUTPUT_TOTAL ? amount : 0;
 }
@@ -98,6 +99,7 @@ struct timeline_row timeline_mean(const struct timeline *timeline, int64_t from,
         mean.failed += row->failed / count;
         mean.input_tokens += row->input_tokens / count;
         mean.completed += row->completed / count;
+        mean.lacking_inputs += row->lacking_inputs / count;
         mean.output_events += row->output_events / count;
         mean.output_tokens += row->output_tokens / count;
         moments_merge(&mean.latency_ms, &row->latency_ms);

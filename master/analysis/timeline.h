@@ -18,6 +18,7 @@ struct timeline_row {
     double failed;
     double input_tokens;
     double completed;
+    double lacking_inputs; /* in the batches of those */
     double output_events;
     double output_tokens;
     struct moments latency_ms; /* end to end, of the requests sent in it */

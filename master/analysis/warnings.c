@@ -11,6 +11,7 @@
 #define PROMPT_TOLERANCE_SHARE 0.1
 #define PROMPT_TOLERANCE_TOKENS 5
 #define NOTABLE_SHARE_OF_REPLIES 0.01
+#define NOTABLE_SHARE_OF_REPEATS 0.01
 #define NEARLY_ALL 0.95
 #define LETTERS 26
 
@@ -76,8 +77,36 @@ static double most_openings(const struct plan *plan)
     }
     return plan->words.count > 0 && plan->prompt_tokens > 0
                ? pow((double)plan->words.count,
-                     (double)(plan->prompt_tokens - plan->scale.special_tokens))
+                     (double)(plan->prompt_tokens -
+                              (plan->adds_special_tokens ? 0 : plan->scale.special_tokens)))
                : INFINITY;
+}
+
+/* Draws from a whole file bring the samples in their order, so the highest tells how many came. */
+static double different_draws(const struct plan *plan, int64_t prompts, int64_t samples)
+{
+    const plan_integers *drawn = &plan->drawn_samples;
+    int64_t listed = plan->draw == DRAW_RANDOM ? min_i64(prompts, (int64_t)drawn->count) : 0;
+    int64_t seen = 0;
+    for (int64_t i = 0; i < listed; i++) {
+        seen = max_i64(seen, drawn->items[i] + 1);
+    }
+    double chance_unseen = pow(1 - 1 / (double)samples, (double)(prompts - listed));
+    return (double)samples - (double)(samples - seen) * chance_unseen;
+}
+
+static void warn_of_draws(const struct plan *plan, int64_t prompts, int64_t samples,
+                          struct findings *warnings)
+{
+    /* Other traces get new text in every request. */
+    bool repeats_text = plan_is_trace(plan) ? plan->dataset == DATASET_MOONCAKE : !plan->randomize;
+    double different = round(different_draws(plan, prompts, samples));
+    if (repeats_text && different < (1 - NOTABLE_SHARE_OF_REPEATS) * (double)prompts) {
+        findings_add(warnings,
+                     "%" PRId64 " samples were drawn with replacement (--draw), of which about "
+                     "%.0f differed, so a cache may flatter the server.",
+                     prompts, different);
+    }
 }
 
 static void warn_of_repeats(const struct result *result, struct findings *warnings)
@@ -88,11 +117,16 @@ static void warn_of_repeats(const struct result *result, struct findings *warnin
                                                       : 0;
     int64_t prompts = plan->script ? stats_count(result->whole_run.stats, SERIES_SCRIPT_PROMPTS)
                                    : window_tasks(&result->whole_run) * plan_inputs(plan);
+    prompts = plan->num_inputs > 0 ? min_i64(prompts, plan->num_inputs) : prompts;
     if ((double)prompts > most_openings(plan)) {
         findings_add(warnings,
                      "%" PRId64 " prompts were sent, but at most %.0f of that length can differ, "
                      "so a cache may flatter the server. Make them longer.",
                      prompts, most_openings(plan));
+    }
+    if (samples > 0 && plan->draw >= DRAW_RANDOM) {
+        warn_of_draws(plan, prompts, samples, warnings);
+        return;
     }
     if (samples == 0 || prompts <= samples || plan->randomize) {
         return;

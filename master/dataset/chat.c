@@ -139,7 +139,7 @@ static bool draft_exchanges(struct draft *draft, struct chat *chat)
 {
     /* Turns that name no speaker alternate, and the user starts. */
     for (size_t i = 0; i < chat->count; i++) {
-        if (chat->messages[i].role == ROLE_UNSAID) {
+        if (chat->messages[i].role == ROLE_UNSAID || draft->reading->request->ignores_speakers) {
             bool is_reply = i > 0 && chat->messages[i - 1].role == ROLE_USER;
             chat->messages[i].role = is_reply ? ROLE_ASSISTANT : ROLE_USER;
         }

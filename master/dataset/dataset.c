@@ -27,6 +27,7 @@ void dataset_free(struct dataset *dataset)
     buffer_free(&dataset->samples);
     buffer_free(&dataset->files);
     free(dataset->arrivals_ns.items);
+    free(dataset->ranks.items);
     free(dataset->sound_name);
     text_list_free(&dataset->warnings);
     *dataset = (struct dataset){0};

@@ -29,9 +29,11 @@ struct dataset_request {
     enum dataset_kind kind; /* --dataset */
     struct token_counter *counter;
     int64_t seed;
-    bool shuffles;       /* --shuffle: sample from the whole file. Never for a trace or a sonnet */
-    int64_t wanted;      /* the most samples to take, or 0 for all */
-    bool may_take_fewer; /* than `wanted`, where they would not fit in CORPUS_MAX_BYTES / 3 */
+    bool shuffles;         /* --shuffle: sample from the whole file. Never for a sonnet */
+    bool disregards_times; /* of a trace, which only then can be shuffled */
+    bool ignores_speakers; /* --ignore-speakers */
+    int64_t wanted;        /* the most samples to take, or 0 for all */
+    bool may_take_fewer;   /* than `wanted`, where they would not fit in CORPUS_MAX_BYTES / 3 */
     bool refuses_bad_rows; /* --strict-dataset */
     /* --min-input-tokens, --max-input-tokens, --min-output-tokens, --max-output-tokens and
      * --max-total-tokens. DATASET_NO_LIMIT leaves each to the kind of file. */
@@ -57,6 +59,7 @@ struct dataset {
     plan_integers arrivals_ns; /* of a trace: one for each sample, rising from 0 */
     bool goes_on; /* beyond `until_ns`; one more arrival, just after that, then stands for the rest
                    */
+    plan_integers ranks; /* after a shuffle, each sample's; see draws.h */
     int64_t most_turns;
     bool has_messages;
     bool has_system_text;

@@ -9,13 +9,12 @@
 
 #include <stdlib.h>
 
-#include "common/base/random.h"
+#include "master/dataset/draws.h"
 #include "master/dataset/prompts.h"
 #include "master/dataset/prose.h"
 #include "master/dataset/shelf.h"
 
-#define RANK_BITS 60
-#define RANK_LIMIT (INT64_C(1) << RANK_BITS)
+#define RANK_LIMIT (INT64_C(1) << DRAWS_RANK_BITS)
 
 struct candidate {
     int64_t rank;
@@ -146,8 +145,7 @@ static bool is_crowded(const struct selection *selection)
 static void shuffle_pass(struct selection *selection, bool is_first)
 {
     struct reading *reading = selection->reading;
-    /* No request has this index, so the stream is the shuffle's own. */
-    struct random ranks = random_for(reading->request->seed, RANDOM_PROMPT_OPENING, -1);
+    struct random ranks = draws_ranks(reading->request->seed);
     bool gambles = is_first && reading->rows.source.is_regular;
     for (struct row row; rows_next(&reading->rows, &row);) {
         if (row.fault) {
@@ -157,7 +155,7 @@ static void shuffle_pass(struct selection *selection, bool is_first)
             }
             continue;
         }
-        int64_t rank = (int64_t)(random_next(&ranks) >> (64 - RANK_BITS));
+        int64_t rank = draws_next_rank(&ranks);
         if (rank < selection->floor || rank >= selection->ceiling || !hold(selection, rank, &row) ||
             !is_crowded(selection)) {
             continue;

@@ -155,6 +155,10 @@ bool shelf_pack(const struct shelf *shelf, struct reading *reading, struct datas
     struct packing packing = {.shelf = shelf, .reading = reading, .dataset = dataset};
     struct span rest = buffer_span(&shelf->drafts);
     struct span turns;
+    dataset->ranks.items = calloc((size_t)shelf->count + 1, sizeof *dataset->ranks.items);
+    if (!dataset->ranks.items) {
+        return reading_out_of_memory(reading);
+    }
     bool ok = true;
     for (int64_t rank;
          ok && corpus_next_number(&rest, &rank) && corpus_next_entry(&rest, &turns);) {
@@ -164,6 +168,7 @@ bool shelf_pack(const struct shelf *shelf, struct reading *reading, struct datas
             ok = pack_turn(&packing, &turn);
         }
         corpus_add_entry(&dataset->samples, buffer_span(&packing.sample));
+        dataset->ranks.items[dataset->ranks.count++] = rank;
         dataset->sample_count++;
         dataset->most_turns = max_i64(dataset->most_turns, count);
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/json/scanner.h"
+#include "master/dataset/draws.h"
 #include "master/dataset/hash.h"
 #include "master/dataset/trace_time.h"
 #include "master/dataset/value.h"
@@ -17,7 +18,7 @@
 #define PRUNE_BYTES ((size_t)64 << 20)
 
 struct arrival {
-    int64_t times_ns[WAY_COUNT];
+    int64_t times_ns[WAY_COUNT]; /* in a shuffle, its rank stands for each */
     int32_t input_tokens, output_tokens;
     uint32_t ids_at, ids_size;
     int64_t order; /* in the file, which settles ties */
@@ -32,6 +33,8 @@ struct trace {
     struct buffer scratch;
     int64_t rows_kept; /* with those that were pruned since */
     int64_t wrong_ids; /* rows whose ids do not fit their length */
+    struct random ranks;
+    bool shuffles;
     enum time_way way;
     bool was_out_of_order;
     bool lacks_room;
@@ -130,6 +133,12 @@ static void add_row(struct trace *trace, const struct row *row)
         return;
     }
     arrival.ids_size = (uint32_t)(trace->ids.size - arrival.ids_at);
+    if (trace->shuffles) {
+        int64_t rank = draws_next_rank(&trace->ranks);
+        for (int way = 0; way < WAY_COUNT; way++) {
+            arrival.times_ns[way] = rank;
+        }
+    }
     /* Not array_reserve, whose zeroing would make the spare half resident. */
     if (trace->count == trace->capacity) {
         size_t capacity = trace->capacity * 2 + 1024;
@@ -180,14 +189,14 @@ static bool prune(struct trace *trace)
     if (trace->ids.failed) {
         return reading_out_of_memory(reading);
     }
-    if (!trace_time_settle(reading, &trace->times, &trace->way)) {
+    if (!trace->shuffles && !trace_time_settle(reading, &trace->times, &trace->way)) {
         return false;
     }
     for (size_t i = 1; i < trace->count; i++) {
         if (compare_arrivals(&trace->arrivals[i - 1], &trace->arrivals[i], &trace->way) > 0) {
             qsort_r(trace->arrivals, trace->count, sizeof *trace->arrivals, compare_arrivals,
                     &trace->way);
-            trace->was_out_of_order = true;
+            trace->was_out_of_order = !trace->shuffles;
             break;
         }
     }
@@ -222,7 +231,8 @@ static bool pack(struct trace *trace, struct dataset *dataset)
     }
     dataset->goes_on = trace->has_later_rows && (int64_t)trace->count != request->wanted;
     items[trace->count] = request->until_ns + 1;
-    dataset->arrivals_ns = (plan_integers){items, trace->count + dataset->goes_on};
+    *(trace->shuffles ? &dataset->ranks : &dataset->arrivals_ns) =
+        (plan_integers){items, trace->count + dataset->goes_on};
     dataset->sample_count = (int64_t)trace->count;
     dataset->most_turns = 1;
     for (size_t i = 0; i < trace->count; i++) {
@@ -233,7 +243,7 @@ static bool pack(struct trace *trace, struct dataset *dataset)
             .output_tokens = given_output > 0 ? given_output : arrival->output_tokens,
             .text = ids_of(trace, arrival),
         };
-        items[i] = arrival_ns(trace, i);
+        items[i] = trace->shuffles ? arrival->times_ns[0] : arrival_ns(trace, i);
         buffer_clear(&trace->scratch);
         corpus_add_turn(&trace->scratch, &turn);
         corpus_add_entry(&dataset->samples, buffer_span(&trace->scratch));
@@ -269,7 +279,12 @@ static bool read_rows(struct trace *trace)
 
 bool trace_load(struct reading *reading, struct dataset *dataset)
 {
-    struct trace trace = {.reading = reading};
+    const struct dataset_request *request = reading->request;
+    struct trace trace = {
+        .reading = reading,
+        .ranks = draws_ranks(request->seed),
+        .shuffles = request->shuffles && request->disregards_times,
+    };
     bool ok =
         read_rows(&trace) && pack(&trace, dataset) &&
         (!trace.lacks_room || reading_note_no_room(reading, dataset->sample_count, dataset)) &&

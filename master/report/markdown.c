@@ -137,7 +137,7 @@ static struct totals totals_of(const struct plan *plan, const struct window *win
     return (struct totals){{
         {"Requests/s", requests_per_s, false},
         {"Tasks/s", window_per_s(window, SERIES_SCRIPT_TASKS), true},
-        {"Inputs/s", plan_inputs(plan) > 1 ? requests_per_s * (double)plan_inputs(plan) : 0, true},
+        {"Inputs/s", plan_inputs(plan) > 1 ? window_inputs_per_s(window, plan) : 0, true},
         {"Seconds of audio/s", window_per_s(window, window->audio_series), true},
         {"Output tokens/s", window_per_s(window, SERIES_OUTPUT_TOTAL), !generates},
         {"Input tokens/s",

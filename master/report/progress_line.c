@@ -58,7 +58,8 @@ void progress_line_show(const struct progress *progress)
     buffer_printf(&line, " ok, %" PRId64 " failed, %" PRId64 " in flight, %.0f %s",
                   stats_count(progress->whole, SERIES_FAILED), in_flight,
                   generates ? fmax(progress->last_interval.output_tokens, scaled)
-                            : progress->last_interval.completed * (double)plan_inputs(plan),
+                            : progress->last_interval.completed * (double)plan_inputs(plan) -
+                                  progress->last_interval.lacking_inputs,
                   generates                 ? "tok/s"
                   : plan->work == WORK_HTTP ? "req/s"
                                             : "inputs/s");

@@ -201,9 +201,7 @@ static double total_of(const struct plan *plan, const struct window *window,
     case TOTAL_TASK_RATE:
         return window_per_s(window, SERIES_SCRIPT_TASKS);
     case TOTAL_BATCHED_RATE:
-        return plan_inputs(plan) > 1
-                   ? window_per_s(window, window->requests_series) * (double)plan_inputs(plan)
-                   : 0;
+        return plan_inputs(plan) > 1 ? window_inputs_per_s(window, plan) : 0;
     case TOTAL_AUDIO_RATE:
         return window_per_s(window, window->audio_series);
     case TOTAL_INPUT_RATE:

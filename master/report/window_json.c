@@ -131,9 +131,8 @@ static json_t *whole_figure(double value)
 
 static json_t *with_details(const struct plan *plan, const struct window *window, json_t *object)
 {
-    double requests_per_s = window_per_s(window, window->requests_series);
     bool has_audio = stats_total(window->stats, window->audio_series) > 0;
-    object = with(object, "inputs_per_s", figure(requests_per_s * (double)plan_inputs(plan)));
+    object = with(object, "inputs_per_s", figure(window_inputs_per_s(window, plan)));
     object = with(object, "audio_seconds_per_s",
                   figure(has_audio ? window_per_s(window, window->audio_series) : NAN));
     object =

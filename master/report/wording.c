@@ -139,9 +139,12 @@ static void word_input(const struct plan *plan, const struct workload_facts *fac
                        struct buffer *out)
 {
     if (facts && facts->samples > 0 && plan->dataset != DATASET_SONNET) {
-        buffer_printf(out, "%" PRId64 " sample%s of %s (%s)", facts->samples,
-                      wording_plural(facts->samples), facts->name,
-                      plan_dataset_name((size_t)plan->dataset));
+        buffer_append_text(out, plan->draw >= DRAW_RANDOM ? "draws from " : "");
+        if (plan->draw != DRAW_RANDOM || plan->drawn_samples.count == 0) {
+            buffer_printf(out, "%" PRId64 " sample%s of ", facts->samples,
+                          wording_plural(facts->samples));
+        }
+        buffer_printf(out, "%s (%s)", facts->name, plan_dataset_name((size_t)plan->dataset));
     } else if (plan->prompt_chars > 0) {
         buffer_printf(out, "%" PRId64 " characters in", plan->prompt_chars);
     } else {
@@ -225,10 +228,21 @@ void wording_requests(const struct plan *plan, const struct workload_facts *fact
             buffer_append_text(out, " a request, ");
             word_input(plan, facts, out);
         }
+        if (plan->query_tokens > 0) {
+            buffer_printf(out, ", %" PRId64 " of them in %s query", plan->query_tokens,
+                          plan->same_query ? "a shared" : "the");
+        }
+        if (plan->num_inputs > 0) {
+            buffer_printf(out, ", %" PRId64 " input%s in all", plan->num_inputs,
+                          wording_plural(plan->num_inputs));
+        }
     }
     if (plan->images > 0) {
-        buffer_printf(out, ", with %" PRId64 " image%s", plan->images,
-                      wording_plural(plan->images));
+        buffer_append_text(out, ", with ");
+        if (plan->optional_images > 0) {
+            buffer_printf(out, "%" PRId64 " to ", plan->images - plan->optional_images);
+        }
+        buffer_printf(out, "%" PRId64 " image%s", plan->images, wording_plural(plan->images));
     }
 }
 

@@ -198,6 +198,11 @@ static void the_record_is_a_config_file_for_the_same_plan(void **state)
         HOST "--prompt-chars 100 --calibrate --video data:,v",
         HOST "--stages 30s:users=10,1m:users=0:ramp:name=7",
         HOST "--stages 1:qps=0.25:name=null --stages 2h:qps=0 -u 3 -t 1h",
+        HOST "--dataset padded --length-rounding down --max-tokens-distribution exponential "
+             "--max-tokens-cap 9",
+        HOST "--task rerank --query-tokens 9 --same-query --batch-size 4 --num-inputs 10",
+        HOST "--image-size 8,9 --image-size-weights 0.1,0 --synthetic-images-range 1 "
+             "--synthetic-images-cap 255 --add-special-tokens",
         HOST "--provider http --method put --body {}",
         "-H http://h/v2/models/m/infer --use-beam-search --n 4",
     };

@@ -198,11 +198,13 @@ struct call_order llm_call_prepare(struct llm_call *call, const struct request_m
                                    const struct request_content *content)
 {
     const struct text_list *targets = &call->client->target_names;
+    int64_t inputs = terms->inputs - content->lacking_inputs;
     struct call_order order = {
         .terms = *terms,
         .intent = {.turn = content->turns > 1 ? content->turn + 1 : 0,
                    .prompt_tokens = content->prompt_tokens,
-                   .most_input_tokens = most_input_tokens(maker, terms->inputs, content),
+                   .most_input_tokens = most_input_tokens(maker, inputs, content),
+                   .lacking_inputs = content->lacking_inputs,
                    .input_is_exact = content->is_exact,
                    .is_later_turn = content->turn > 0,
                    .audio_s = ns_to_s(content->sound_ns)},
@@ -214,6 +216,7 @@ struct call_order llm_call_prepare(struct llm_call *call, const struct request_m
                   .target = targets->count > 0 ? targets->items[content->target] : NULL,
                   .is_countable = content->model == 0 && terms->work != WORK_HTTP},
     };
+    order.terms.inputs = inputs;
     order.terms.output.max_tokens = content->max_tokens;
     order.terms.output.keeps_text |= content->turn + 1 < content->turns;
     order.terms.output.echo = maker->provider->echoes_prompt ? content->prompt : span_of("");

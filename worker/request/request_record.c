@@ -148,6 +148,7 @@ static void book_service(struct request_record *record, double part_served)
         {SERIES_REQUESTS_SERVED, 1},
         {SERIES_INPUT_SERVED, input_tokens(record)},
         {SERIES_AUDIO_SERVED_S, audio_s(record)},
+        {SERIES_INPUTS_LACKING, (double)record->intent.lacking_inputs},
     };
     for (size_t i = 0; i < COUNT_OF(served); i++) {
         if (part_served * served[i].amount > 0) {

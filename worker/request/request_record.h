@@ -17,6 +17,7 @@ struct request_intent {
     const struct credentials *credentials; /* borrowed; to be kept out of its text */
     const char *model;                     /* borrowed; NULL for a plain request */
     int64_t prompt_tokens;                 /* as planned; 0 if only the server can tell */
+    int64_t lacking_inputs;                /* in a batch that is not full */
     /* A count of input tokens above this is one of something else; 0 if all are believed. */
     int64_t most_input_tokens;
     bool input_is_exact; /* as planned */

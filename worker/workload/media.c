@@ -10,13 +10,35 @@ static struct picture_size size_at(const struct plan *plan, size_t size)
                                  plan->image_sides.items[2 * size + 1]};
 }
 
+static int64_t weight_at(const struct plan *plan, size_t size)
+{
+    return size < plan->image_weights.count ? plan->image_weights.items[size] : 1;
+}
+
+static size_t draw_size(const struct plan *plan, struct random random)
+{
+    size_t sizes = plan->image_sides.count / 2;
+    int64_t total = 0;
+    for (size_t size = 0; size < sizes; size++) {
+        total += weight_at(plan, size);
+    }
+    int64_t point = (int64_t)random_below(&random, (uint64_t)max_i64(total, 1));
+    size_t size = 0;
+    for (; size + 1 < sizes && point >= weight_at(plan, size); size++) {
+        point -= weight_at(plan, size);
+    }
+    return size;
+}
+
 bool media_store_init(struct media_store *store, const struct plan *plan)
 {
     *store = (struct media_store){.plan = plan};
     bool ok = entry_index_init(&store->files, buffer_span(&plan->files));
     for (size_t size = 0; plan->synthetic_images > 0 && size < plan->image_sides.count / 2;
          size++) {
-        picture_write_tail(size_at(plan, size), plan->seed, &store->picture_tails[size]);
+        if (weight_at(plan, size) > 0) {
+            picture_write_tail(size_at(plan, size), plan->seed, &store->picture_tails[size]);
+        }
         ok &= !store->picture_tails[size].failed;
     }
     if (plan->work == WORK_TRANSCRIPTION && plan->audio.size == 0) {
@@ -55,10 +77,12 @@ static bool add_pictures(struct media_store *store, int64_t number, struct reque
     /* All at once, so that they do not move. */
     bool ok = plan->synthetic_images == 0 ||
               buffer_reserve(heads, (size_t)plan->synthetic_images * PICTURE_HEAD_BYTES + 1);
-    for (int64_t i = 0; ok && i < plan->synthetic_images; i++) {
+    struct random random = random_for(plan->seed, RANDOM_PICTURE_COUNT, number);
+    int64_t count = plan->synthetic_images -
+                    (int64_t)random_below(&random, (uint64_t)plan->optional_images + 1);
+    for (int64_t i = 0; ok && i < count; i++) {
         int64_t picture = number * CORPUS_MAX_ATTACHMENTS + i;
-        struct random random = random_for(plan->seed, RANDOM_PICTURE, -2 - picture);
-        size_t size = random_below(&random, plan->image_sides.count / 2);
+        size_t size = draw_size(plan, random_for(plan->seed, RANDOM_PICTURE, -2 - picture));
         size_t start = heads->size;
         picture_write_head(size_at(plan, size), plan->seed, picture, heads);
         ok = !heads->failed;

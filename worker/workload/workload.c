@@ -51,16 +51,24 @@ static int64_t prefix_of(const struct plan *plan, const struct request_content *
                : (content->index + (int64_t)random_below(&random, (uint64_t)count)) % count;
 }
 
-/* The file's samples in their order, and then draws from them; but a trace starts over. */
+/* In turn, the file's samples come in their order and are then drawn; but a trace starts over. */
+static int64_t sample_at(const struct plan *plan, int64_t place, int64_t count)
+{
+    if ((size_t)place < plan->drawn_samples.count) {
+        return plan->drawn_samples.items[place];
+    }
+    struct random random = random_for(plan->seed, RANDOM_REPEATS, place);
+    bool goes_in_order = plan->draw == DRAW_IN_TURN ? place < count || plan_is_trace(plan)
+                                                    : plan->draw == DRAW_DISTINCT;
+    return goes_in_order ? place % count : (int64_t)random_below(&random, (uint64_t)count);
+}
+
 static bool read_sample(const struct workload *workload, struct piece *piece,
                         struct request_content *content)
 {
     int64_t count = (int64_t)workload->samples.count;
-    struct random random = random_for(workload->plan->seed, RANDOM_REPEATS, piece->sample);
-    bool goes_in_order = piece->sample < count || plan_is_trace(workload->plan);
-    struct span rest = entry_index_at(
-        &workload->samples,
-        goes_in_order ? piece->sample % count : (int64_t)random_below(&random, (uint64_t)count));
+    struct span rest =
+        entry_index_at(&workload->samples, sample_at(workload->plan, piece->sample, count));
     struct corpus_turn turn;
     for (content->turns = 0; rest.size > 0 && corpus_next_turn(&rest, &turn); content->turns++) {
         piece->turn = content->turns == content->turn ? turn : piece->turn;
@@ -129,12 +137,22 @@ static bool write_piece(struct workload *workload, struct piece *piece,
     return !out->failed;
 }
 
+static int64_t inputs_of(const struct plan *plan, const struct request_content *content)
+{
+    return plan_inputs(plan) - content->lacking_inputs;
+}
+
 static bool write_batch(struct workload *workload, struct piece piece,
                         struct request_content *content)
 {
+    const struct plan *plan = workload->plan;
     bool ok = true;
-    for (int64_t i = 0; ok && i < plan_inputs(workload->plan);
-         i++, piece.number++, piece.sample++) {
+    for (int64_t i = 0; ok && i < inputs_of(plan, content); i++, piece.number++, piece.sample++) {
+        if (plan->query_tokens > 0) {
+            piece.tokens = document_length_for(plan, piece.number);
+        } else if (plan->length_rounding == ROUNDING_OUTWARD && plan->work != WORK_RERANK) {
+            piece.tokens = input_length_for(plan, piece.number);
+        }
         size_t start = workload->inputs.size;
         ok = write_piece(workload, &piece, content, &workload->inputs);
         for (size_t at = start; ok && at < workload->inputs.size; at++) {
@@ -151,12 +169,18 @@ static bool write_batch(struct workload *workload, struct piece piece,
 static bool write_rerank(struct workload *workload, struct piece *piece,
                          struct request_content *content)
 {
+    const struct plan *plan = workload->plan;
     struct piece documents = {.number = piece->number + 1, .sample = piece->sample + 1};
     int64_t query_tokens = min_i64(piece->tokens / 4, LONGEST_QUERY_TOKENS);
     documents.tokens = piece->tokens - query_tokens;
-    piece->tokens = query_tokens;
+    piece->tokens = plan->query_tokens > 0 ? plan->query_tokens : query_tokens;
+    piece->number = plan->same_query && !content->is_uncounted ? 0 : piece->number;
     bool ok = write_piece(workload, piece, content, &workload->prompt);
-    content->prompt_tokens *= plan_inputs(workload->plan);
+    if (plan->query_tokens > 0) {
+        /* A pair has the special tokens once, but each of its texts is counted with them. */
+        content->prompt_tokens += LENGTHS_SEPARATOR_TOKENS - plan->scale.special_tokens;
+    }
+    content->prompt_tokens *= inputs_of(plan, content);
     content->is_exact = false;
     return ok && write_batch(workload, documents, content);
 }
@@ -226,6 +250,7 @@ bool workload_task(struct workload *workload, int64_t index, int64_t lane, int64
     *content = (struct request_content){
         .index = index,
         .turn = turn,
+        .lacking_inputs = plan_inputs(workload->plan) - plan_inputs_at(workload->plan, index),
         .model = workload_model(workload, index, lane),
         .target = workload_target(workload->plan, index),
     };

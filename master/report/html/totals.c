@@ -35,7 +35,7 @@ static struct totals list_rates(const struct result *result, const struct window
             {"Requests/s", requests_per_s, .is_shown = true},
             {"Tasks/s", window_per_s(window, SERIES_SCRIPT_TASKS),
              .is_shown = result->plan->script != NULL},
-            {"Inputs/s", requests_per_s * (double)inputs, .is_shown = inputs > 1},
+            {"Inputs/s", window_inputs_per_s(window, result->plan), .is_shown = inputs > 1},
             {"Seconds of audio/s", audio_per_s, .is_shown = audio_per_s > 0},
             {"Output tokens/s", window_per_s(window, SERIES_OUTPUT_TOTAL), has_output, is_guess,
              false},
