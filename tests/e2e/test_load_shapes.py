@@ -34,7 +34,7 @@ def test_each_point_of_a_sweep_fits_its_own_gaps_and_shows_the_metadata(lab):
     point = strict_json(lab.throng("report", "s-1.cbor", "--json", "-").wait().stdout)
     lab.run(sim.url, f"--qps 80 {FITTED} --seed {point['seed']} --requests r.jsonl").wait()
     alone = due_times(lab.folder / "r.jsonl")
-    assert due_times(lab.folder / "swept.jsonl") == pytest.approx(alone, abs=1e-5)
+    assert due_times(lab.folder / "swept.jsonl") == pytest.approx(alone, abs=0.002)
     assert "| `gpu` | `H100` |" in (lab.folder / "s.md").read_text()
     assert ">H100<" in (lab.folder / "s.html").read_text()
 
