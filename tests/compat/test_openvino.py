@@ -21,7 +21,7 @@ ENGINE = {
 
 
 def recorded(**changes):
-    return {"metadata": ENGINE | changes}
+    return {"metadata": [f"{key}={value}" for key, value in (ENGINE | changes).items()]}
 
 
 CASES = [
@@ -89,7 +89,9 @@ def test_it_sends_the_requests_of_the_original(lab):
     rows = [4 + libc.rand() % 12 for _ in range(10)]
     expected = [(f"row{row}", lengths[row][0], min(lengths[row][1], 25)) for row in rows]
     shown = figures(process.wait())
-    seen = [(sent["first_word"], sent["prompt_tokens"], sent["max_tokens"]) for sent in sim.requests()]
+    seen = [
+        (sent["first_word"], sent["prompt_tokens"], sent["max_tokens"]) for sent in sim.requests()
+    ]
     assert sorted(seen) == sorted(expected)
     assert {sent["body"]["temperature"] for sent in sim.requests()} == {0}
     assert shown["Total number of input tokens"] == sum(row[1] for row in expected)
@@ -130,7 +132,7 @@ def test_the_engine_is_printed_and_recorded(lab):
     ):
         assert line in process.stdout
     plan = strict_json((lab.folder / "out.json").read_text())["plan"]
-    assert plan["metadata"]["max_batch_size"] == "64"
+    assert "max_batch_size=64" in plan["metadata"]
 
 
 def test_of_several_models_it_takes_the_one_named_like_the_folder(lab):

@@ -78,6 +78,7 @@ static void set_workload(struct translation *translation,
 {
     translation_set(translation, "dataset", "dataset", "sharegpt");
     translation_copy(translation, "dataset-path", "dataset");
+    translation_set(translation, "ignore-speakers", NULL, "on");
     translation_set(translation, "shuffle", NULL, "off");
     translation_set(translation, "dataset-size", "num_prompts", "%" PRId64,
                     arguments->num_prompts * 6 / 5);
