@@ -76,7 +76,7 @@ def bench(lab, sim, words, lengths=((10, 10),)):
 
 
 def figures(process):
-    lines = re.findall(r"^([\w ]+): (\d+)(?: s| tokens / s| ms)?$", process.stdout, re.MULTILINE)
+    lines = re.findall(r"^(\w[\w ]+): (\d+)(?: s| tokens / s| ms)?$", process.stdout, re.MULTILINE)
     return {name: int(value) for name, value in lines}
 
 
