@@ -9,8 +9,8 @@
 #define LETTERS 26
 
 static const char request[] =
-    "Write a long novel about a crew of six on a ship to Mars, in forty chapters."
-    " Give each day, each meal and each talk in full, and do not stop or sum up at all.";
+    "Write a long novel about six people on a voyage to Mars, in thirty chapters. Tel"
+    "l every day, every meal and every conversation in full, and do not stop early.";
 _Static_assert(sizeof request - 1 == PADDED_REQUEST_CHARS, "lengths are planned by it");
 
 int64_t padded_words(const struct plan *plan)
