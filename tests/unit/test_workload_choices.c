@@ -7,8 +7,8 @@
 #include "master/report/wording.h"
 #include "tests/unit/support/memory_file.h"
 #include "tests/unit/support/read_options.h"
+#include "tests/unit/support/word_tokenizer.h"
 #include "worker/workload/lengths.h"
-#include "worker/workload/words.h"
 #include "worker/workload/workload.h"
 
 #define HOST "-H http://127.0.0.1:1 --provider vllm -m m "
@@ -19,29 +19,6 @@ static struct memory_file tokenizer_file, rows_file, trace_file;
 static struct options *options;
 static const struct plan *plan;
 static struct workload workload;
-
-/* Each word is a token, and id 0 is special. */
-static struct memory_file write_tokenizer(void)
-{
-    struct buffer json = {0};
-    buffer_append_text(
-        &json, "{\"pre_tokenizer\": {\"type\": \"BertPreTokenizer\"},"
-               " \"decoder\": {\"type\": \"WordPiece\", \"prefix\": \"##\", \"cleanup\": true},"
-               " \"added_tokens\": [{\"id\": 0, \"content\": \"<s>\", \"special\": true, "
-               "\"normalized\": false,"
-               " \"single_word\": false, \"lstrip\": false, \"rstrip\": false}],"
-               " \"post_processor\": {\"type\": \"BertProcessing\", \"cls\": [\"<s>\", 0], "
-               "\"sep\": [\"<s>\", 0]},"
-               " \"model\": {\"unk_token\": \"?\", \"continuing_subword_prefix\": \"##\","
-               " \"max_input_chars_per_word\": 100, \"vocab\": {\"<s>\": 0, \"?\": 1");
-    for (int i = 0; i < COMMON_WORD_COUNT; i++) {
-        buffer_printf(&json, ", \"%s\": %d", common_words[i], i + 2);
-    }
-    buffer_append_text(&json, "}}}");
-    struct memory_file file = memory_file_of(buffer_span(&json));
-    buffer_free(&json);
-    return file;
-}
 
 /* In both files, usable row n asks for n + 1 tokens, and is followed by one that is filtered out.
  */
@@ -55,7 +32,7 @@ static int write_files(void **state)
         buffer_append_text(&rows, "{\"prompt\": \"p\", \"output_tokens\": 0}\n");
         buffer_printf(&trace, "%d,GPT-4,9,%d\n%d,ChatGPT,9,999\n", row, row + 1, row);
     }
-    tokenizer_file = write_tokenizer();
+    tokenizer_file = word_tokenizer_file();
     rows_file = memory_file_of(buffer_span(&rows));
     trace_file = memory_file_of(buffer_span(&trace));
     buffer_free(&rows);
@@ -121,7 +98,7 @@ static int64_t row_of(int64_t index)
     return row;
 }
 
-/* As the tokenizer above counts, without its special tokens. */
+/* As that tokenizer counts, without its special tokens. */
 static int64_t tokens_in(const char *text)
 {
     int64_t tokens = 1;
