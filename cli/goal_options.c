@@ -3,12 +3,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli/load/load_options.h"
 #include "cli/options/spelling.h"
 #include "master/analysis/threshold.h"
-#include "master/report/json_building.h"
 
 static bool parse_threshold(const struct option *option, const char *text, void *field,
                             struct error *error)
@@ -23,16 +21,10 @@ static bool parse_threshold(const struct option *option, const char *text, void 
            (text_list_add(texts, span_of(text)) || error_out_of_memory(error));
 }
 
-static json_t *record_texts(const struct option *option, const void *field)
-{
-    (void)option;
-    return texts_json(field);
-}
-
 static const struct option_type threshold_type = {
     .placeholder = "LIMIT",
     .parse = parse_threshold,
-    .record = record_texts,
+    .record = option_record_texts,
     .release = option_release_texts,
     .repeats = true,
 };
@@ -95,7 +87,7 @@ static bool take_limit(const char **text, struct plan *plan, struct error *error
     size_t size = strcspn(*text, ":=");
     size_t at = 0;
     while (at < COUNT_OF(limits) &&
-           (strlen(limits[at].name) != size || strncasecmp(*text, limits[at].name, size) != 0)) {
+           !span_is_in_any_case((struct span){*text, size}, limits[at].name)) {
         at++;
     }
     char *end = NULL;
@@ -221,7 +213,7 @@ static bool check_thresholds(struct options *options, struct error *error)
         struct threshold threshold;
         ok = (threshold_parse(goals->thresholds.items[i], &threshold, error) &&
               check_threshold(&threshold, settings, catalog, error)) ||
-             error_set(error, "%s: %s", options_origin(options, "threshold"), error->message);
+             options_blame(options, "threshold", error);
         limits_requests |= threshold_limits_errors(&threshold);
         limits_tasks |= threshold.is_upper && strcmp(threshold.measure.name, "tasks.failed") == 0;
     }

@@ -157,7 +157,7 @@ bool scrape_options_finish(struct options *options, struct scrape_config *config
                          options_origin(options, "server-metrics-prometheus"));
     }
     if (!wanted_make(&wanted, &config->metrics, error)) {
-        return error_set(error, "%s: %s", options_origin(options, "server-metric"), error->message);
+        return options_blame(options, "server-metric", error);
     }
     bool is_implied = config->metrics.count + config->urls.count + config->prometheus.count > 0;
     return (!is_implied || options_imply(options, "scrape-server-metrics", "true", error)) &&

@@ -1,6 +1,5 @@
 #include "cli/secret_options.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,24 +8,7 @@
 
 #define SECRET_MIN_CHARACTERS 8
 #define SECRET_MAX_SIZE 4096
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define ADVICE "make one with `head -c 24 /dev/urandom | base64`"
-
-static struct span trim(struct span text)
-{
-    if (span_starts_with(text, BYTE_ORDER_MARK)) {
-        text.data += strlen(BYTE_ORDER_MARK);
-        text.size -= strlen(BYTE_ORDER_MARK);
-    }
-    while (text.size > 0 && isspace((unsigned char)text.data[0])) {
-        text.data++;
-        text.size--;
-    }
-    while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1])) {
-        text.size--;
-    }
-    return text;
-}
 
 static size_t count_characters(struct span text)
 {
@@ -40,7 +22,7 @@ static size_t count_characters(struct span text)
 
 static bool take_secret(struct span written, char **secret, struct error *error)
 {
-    struct span text = trim(written);
+    struct span text = span_trim(span_without_byte_order_mark(written), ASCII_SPACES);
     if (text.size > SECRET_MAX_SIZE) {
         return error_set(error, "the secret is longer than %d bytes; " ADVICE, SECRET_MAX_SIZE);
     }

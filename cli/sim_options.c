@@ -23,15 +23,10 @@ static bool parse_model(const struct option *option, const char *text, void *fie
            (text_list_add(field, span_of(text)) || error_out_of_memory(error));
 }
 
-static void release_models(void *field)
-{
-    text_list_free(field);
-}
-
 static const struct option_type model_type = {
     .placeholder = "NAME",
     .parse = parse_model,
-    .release = release_models,
+    .release = option_release_texts,
     .repeats = true,
 };
 

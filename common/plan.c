@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "common/base/clock.h"
 
@@ -120,8 +119,7 @@ bool plan_param_is_secret(const char *param)
     size_t size = strcspn(param, "=");
     bool is_secret = false;
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        size_t ending = strlen(endings[i]);
-        is_secret |= size >= ending && strncasecmp(param + size - ending, endings[i], ending) == 0;
+        is_secret |= span_ends_in_any_case((struct span){param, size}, endings[i]);
     }
     return is_secret;
 }

@@ -82,7 +82,8 @@ static bool check_characters(const char *url, struct error *error)
 
 static bool check_scheme(const char *url, struct error *error)
 {
-    if (strncasecmp(url, "http://", 7) == 0 || strncasecmp(url, "https://", 8) == 0) {
+    if (span_starts_in_any_case(span_of(url), "http://") ||
+        span_starts_in_any_case(span_of(url), "https://")) {
         const char *host = strchr(url, '/') + 2;
         return !strchr("/:?", *host) || (*host == ':' && strchr(host, '@')) ||
                error_set(error, "the URL has no host; give one after the //, " EXAMPLE);

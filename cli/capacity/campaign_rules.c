@@ -38,10 +38,7 @@ static bool settle_workers(struct options *options, struct error *error)
         return own_workers_finish(options, error);
     }
     option_release_texts(&settings->master.ssh.hosts);
-    bool ok = secret_finish(options, &settings->secret, error);
-    settings->master.secret = settings->secret.text;
-    settings->master.allows_plaintext = settings->secret.allows_plaintext;
-    return ok;
+    return other_workers_finish(options, error);
 }
 
 static bool vary(struct options *options, enum dimension dimension, const char *origin,

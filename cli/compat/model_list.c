@@ -1,7 +1,6 @@
 #include "cli/compat/model_list.h"
 
 #include <curl/curl.h>
-#include <strings.h>
 
 #include "cli/load/load_options.h"
 #include "common/base/clock.h"
@@ -63,7 +62,7 @@ static json_t *ask_with(struct translation *translation, struct options *native,
 {
     struct load_settings *settings = options_settings(native);
     const char *base_url = settings->plan.urls.items[0];
-    bool is_https = strncasecmp(base_url, "https:", strlen("https:")) == 0;
+    bool is_https = span_starts_in_any_case(span_of(base_url), "https:");
     struct text_list urls = {0};
     struct answer answer = {0};
     if (!transport_options_finish(native, &settings->certificates, &settings->plan, is_https,

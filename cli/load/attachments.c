@@ -144,11 +144,6 @@ static const struct option attachment_options[] = {
 const struct option_section attachment_section =
     OPTION_SECTION("Additions to every request", attachment_options);
 
-static bool blame(const struct options *options, const char *name, struct error *error)
-{
-    return error_set(error, "%s: %s", options_origin(options, name), error->message);
-}
-
 static bool attach(enum attachment_kind kind, const char *source, struct buffer *table,
                    struct error *error)
 {
@@ -175,7 +170,7 @@ static bool attach_files(struct options *options, struct attachments *attachment
         }
         for (size_t i = 0; i < sources->count; i++) {
             if (!attach(kind, sources->items[i], table, error)) {
-                return blame(options, option_names[kind], error);
+                return options_blame(options, option_names[kind], error);
             }
         }
         if (kind != ATTACHMENT_IMAGE &&
@@ -224,7 +219,7 @@ static bool settle_sound(struct options *options, struct attachments *attachment
     }
     if (options_given(options, "audio")) {
         return load_sound(&attachments->files[ATTACHMENT_AUDIO], plan, error) ||
-               blame(options, "audio", error);
+               options_blame(options, "audio", error);
     }
     bool ok = other || options_imply(options, "audio-length", "10s", error);
     plan->audio_ns = attachments->synthetic_sound_ns;
@@ -234,11 +229,11 @@ static bool settle_sound(struct options *options, struct attachments *attachment
 bool attachments_finish(struct options *options, struct attachments *attachments, struct plan *plan,
                         struct error *error)
 {
-    bool ok =
-        attach_files(options, attachments, plan, error) &&
-        pictures_settle(options, attachments, plan, error) &&
-        (extra_body_load(&attachments->extra_body, error) || blame(options, "extra-body", error)) &&
-        settle_sound(options, attachments, plan, error);
+    bool ok = attach_files(options, attachments, plan, error) &&
+              pictures_settle(options, attachments, plan, error) &&
+              (extra_body_load(&attachments->extra_body, error) ||
+               options_blame(options, "extra-body", error)) &&
+              settle_sound(options, attachments, plan, error);
     plan->extra_body = attachments->extra_body.text;
     return ok;
 }

@@ -142,3 +142,12 @@ bool own_workers_finish(struct options *options, struct error *error)
     return check_ssh_command(options, "ssh-command", error) &&
            check_ssh_command(options, "ssh-throng", error);
 }
+
+bool other_workers_finish(struct options *options, struct error *error)
+{
+    struct load_settings *settings = options_settings(options);
+    bool ok = secret_finish(options, &settings->secret, error);
+    settings->master.secret = settings->secret.text;
+    settings->master.allows_plaintext = settings->secret.allows_plaintext;
+    return ok;
+}

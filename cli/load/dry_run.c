@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli/load/rehearsal.h"
 #include "common/base/console.h"
@@ -56,7 +55,7 @@ static void write_headers(const struct http_request *request, struct buffer *out
 {
     for (size_t i = 0; i < request->headers->count; i++) {
         const char *header = request->headers->items[i];
-        bool is_public = strncasecmp(header, "Content-Type:", strlen("Content-Type:")) == 0;
+        bool is_public = span_starts_in_any_case(span_of(header), "Content-Type:");
         buffer_printf(out, "%.*s%s\n", (int)(is_public ? strlen(header) : strcspn(header, ":")),
                       header, is_public ? "" : ": ***");
     }

@@ -7,7 +7,6 @@
 
 #define MAX_FILE_BYTES ((size_t)16 << 20)
 #define EXAMPLE "as in '{\"seed\": 1}'"
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 /* Replies are read, and their lengths judged, by what the plan asked for. */
 static bool check_keys(const json_t *object, struct error *error)
@@ -32,8 +31,7 @@ static bool check_keys(const json_t *object, struct error *error)
 
 static bool take_json(struct span text, char **compact, struct error *error)
 {
-    size_t mark = span_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    text = (struct span){text.data + mark, text.size - mark};
+    text = span_without_byte_order_mark(text);
     struct scanner scanner = scanner_start(text);
     scanner_skip(&scanner);
     if (scanner.too_deep) {

@@ -3,10 +3,10 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "common/url.h"
 #include "master/master_config.h"
+#include "master/report/json_building.h"
 
 typedef bool item_parser(const struct option *option, const char *item, void *field,
                          struct error *error);
@@ -22,7 +22,8 @@ static size_t size_to_next_url(const char *text)
     size_t size = size_to_comma(text);
     while (text[size]) {
         const char *next = text + size + 1 + strspn(text + size + 1, " ");
-        if (strncasecmp(next, "http://", 7) == 0 || strncasecmp(next, "https://", 8) == 0) {
+        if (span_starts_in_any_case(span_of(next), "http://") ||
+            span_starts_in_any_case(span_of(next), "https://")) {
             break;
         }
         size += 1 + size_to_comma(text + size + 1);
@@ -36,12 +37,8 @@ static bool parse_each(const struct option *option, const char *text, void *fiel
 {
     for (;;) {
         size_t size = item_size(text);
-        size_t lead = strspn(text, " ");
-        size_t end = size;
-        while (end > lead && text[end - 1] == ' ') {
-            end--;
-        }
-        char *item = strndup(text + lead, end - lead);
+        struct span trimmed = span_trim((struct span){text, size}, " ");
+        char *item = strndup(trimmed.data, trimmed.size);
         bool ok = item ? parse(option, item, field, error) : error_out_of_memory(error);
         free(item);
         if (!ok || !text[size]) {
@@ -66,10 +63,7 @@ json_t *list_record_each(const struct text_list *list, json_t *(*record)(const c
     }
     json_t *array = json_array();
     for (size_t i = 0; array && i < list->count; i++) {
-        if (json_array_append_new(array, record(list->items[i])) != 0) {
-            json_decref(array);
-            array = NULL;
-        }
+        array = appended(array, record(list->items[i]));
     }
     return array;
 }
@@ -185,10 +179,7 @@ static json_t *record_weights(const struct option *option, const void *field)
     const plan_integers *weights = field;
     json_t *array = json_array();
     for (size_t i = 0; array && i < weights->count; i++) {
-        if (json_array_append_new(array, json_real((double)weights->items[i] / 1000)) != 0) {
-            json_decref(array);
-            array = NULL;
-        }
+        array = appended(array, json_real((double)weights->items[i] / 1000));
     }
     return array;
 }
@@ -292,10 +283,7 @@ static json_t *record_size_weights(const struct option *option, const void *fiel
     const struct size_weights *weights = field;
     json_t *array = json_array();
     for (size_t i = 0; array && i < weights->count; i++) {
-        if (json_array_append_new(array, json_real(weights->items[i])) != 0) {
-            json_decref(array);
-            array = NULL;
-        }
+        array = appended(array, json_real(weights->items[i]));
     }
     return array;
 }

@@ -115,11 +115,7 @@ static bool finish_run(struct options *options, struct error *error)
 
 static bool finish_master(struct options *options, struct error *error)
 {
-    struct load_settings *settings = options_settings(options);
-    bool ok = load_finish(options, error) && secret_finish(options, &settings->secret, error);
-    settings->master.secret = settings->secret.text;
-    settings->master.allows_plaintext = settings->secret.allows_plaintext;
-    return ok;
+    return load_finish(options, error) && other_workers_finish(options, error);
 }
 
 const struct command run_syntax = {

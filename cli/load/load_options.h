@@ -38,8 +38,9 @@ extern const struct option_section deadline_section;
 /* Rows of a struct master_config. */
 extern const struct option_section cluster_section;
 
-/* Settles the workers that `throng run` starts. */
+/* Settle the workers that a command starts, or the link to those that it waits for. */
 bool own_workers_finish(struct options *options, struct error *error);
+bool other_workers_finish(struct options *options, struct error *error);
 
 /* Checks the options that both commands have against each other, and derives what is left. */
 bool load_finish(struct options *options, struct error *error);

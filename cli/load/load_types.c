@@ -8,17 +8,9 @@
 #include "cli/options/spelling.h"
 #include "common/plan.h"
 #include "master/master_config.h"
+#include "master/report/json_building.h"
 
 #define MAX_HEADERS 100
-
-static struct span trim_spaces(const char *text, size_t size)
-{
-    while (size > 0 && text[size - 1] == ' ') {
-        size--;
-    }
-    size_t leading = size > 0 ? strspn(text, " ") : 0;
-    return (struct span){text + leading, size - leading};
-}
 
 static bool parse_header(const struct option *option, const char *text, void *field,
                          struct error *error)
@@ -31,8 +23,8 @@ static bool parse_header(const struct option *option, const char *text, void *fi
     if (!colon) {
         return error_set(error, "the header has no colon; write \"Name: value\", in quotes");
     }
-    struct span name = trim_spaces(text, (size_t)(colon - text));
-    struct span value = trim_spaces(colon + 1, strlen(colon + 1));
+    struct span name = span_trim((struct span){text, (size_t)(colon - text)}, " ");
+    struct span value = span_trim(span_of(colon + 1), " ");
     if (!text_is_http_token(name)) {
         return error_set(error, "the header's name must be letters, digits and dashes; write "
                                 "\"Name: value\"");
@@ -61,10 +53,7 @@ static json_t *record_headers(const struct option *option, const void *field)
     for (size_t i = 0; list && i < headers->count; i++) {
         const char *header = headers->items[i];
         json_t *item = json_sprintf("%.*s: " OPTION_REDACTED, (int)strcspn(header, ":"), header);
-        if (json_array_append_new(list, item) != 0) {
-            json_decref(list);
-            list = NULL;
-        }
+        list = appended(list, item);
     }
     return list;
 }
@@ -134,11 +123,6 @@ static bool parse_endpoint(const struct option *option, const char *text, void *
     return ok || error_out_of_memory(error);
 }
 
-static json_t *record_endpoint(const struct option *option, const void *field)
-{
-    return option_text.record(option, field);
-}
-
 static bool parse_setting(const struct option *option, const char *text, void *field,
                           struct error *error)
 {
@@ -171,7 +155,7 @@ static json_t *record_whole_setting(const struct option *option, const void *fie
 const struct option_type endpoint_type = {
     .placeholder = "PATH",
     .parse = parse_endpoint,
-    .record = record_endpoint,
+    .record = option_record_text,
     .release = option_release_text,
 };
 

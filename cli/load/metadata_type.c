@@ -51,25 +51,10 @@ static bool parse_pair(const struct option *option, const char *text, void *fiel
     return ok;
 }
 
-/* A list even of one, so that its readers meet one shape. */
-static json_t *record_pairs(const struct option *option, const void *field)
-{
-    (void)option;
-    const struct text_list *pairs = field;
-    json_t *list = json_array();
-    for (size_t i = 0; list && i < pairs->count; i++) {
-        if (json_array_append_new(list, json_string(pairs->items[i])) != 0) {
-            json_decref(list);
-            list = NULL;
-        }
-    }
-    return list;
-}
-
 const struct option_type metadata_type = {
     .placeholder = "KEY=VALUE",
     .parse = parse_pair,
-    .record = record_pairs,
+    .record = option_record_texts,
     .release = option_release_texts,
     .repeats = true,
     .takes_words = true,

@@ -2,20 +2,9 @@
 
 #include <ctype.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define BEGIN "-----BEGIN "
 #define END "-----END "
 #define DASHES "-----"
-
-static struct span after(struct span text, size_t size)
-{
-    return (struct span){text.data + size, text.size - size};
-}
-
-static bool ends_with(struct span text, const char *suffix)
-{
-    return text.size >= strlen(suffix) && span_is(after(text, text.size - strlen(suffix)), suffix);
-}
 
 /* Files joined with cat may have a byte order mark on any line. */
 static struct span take_line(struct span *text)
@@ -24,17 +13,8 @@ static struct span take_line(struct span *text)
     while (line.size < text->size && line.data[line.size] != '\n' && line.data[line.size] != '\r') {
         line.size++;
     }
-    *text = after(*text, line.size + (line.size < text->size));
-    if (span_starts_with(line, BYTE_ORDER_MARK)) {
-        line = after(line, strlen(BYTE_ORDER_MARK));
-    }
-    while (line.size > 0 && isspace((unsigned char)*line.data)) {
-        line = after(line, 1);
-    }
-    while (line.size > 0 && isspace((unsigned char)line.data[line.size - 1])) {
-        line.size--;
-    }
-    return line;
+    *text = span_after(*text, line.size + (line.size < text->size));
+    return span_trim(span_without_byte_order_mark(line), ASCII_SPACES);
 }
 
 static bool is_base64(struct span line)
@@ -65,7 +45,7 @@ static bool refuse_encrypted(struct error *error)
 static bool copy_block(struct span first_line, struct span *text, struct buffer *out,
                        struct error *error)
 {
-    struct span label = after(first_line, strlen(BEGIN));
+    struct span label = span_after(first_line, strlen(BEGIN));
     size_t digits = 0;
     append_line(out, first_line);
     while (text->size > 0) {
@@ -113,9 +93,9 @@ bool pem_split(struct span text, struct pem_blocks *blocks, struct error *error)
         if (!span_starts_with(line, BEGIN)) {
             continue;
         }
-        if (ends_with(line, " CERTIFICATE" DASHES)) {
+        if (span_ends_with(line, " CERTIFICATE" DASHES)) {
             ok = copy_block(line, &text, &blocks->certificates, error);
-        } else if (ends_with(line, " PRIVATE KEY" DASHES)) {
+        } else if (span_ends_with(line, " PRIVATE KEY" DASHES)) {
             ok = take_key(line, &text, &blocks->key, error);
         }
     }

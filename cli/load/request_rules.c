@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "cli/load/load_options.h"
 #include "cli/workload/workload_setup.h"
@@ -172,7 +171,7 @@ static bool any_target_is_https(const struct plan *plan)
 {
     bool found = false;
     for (size_t i = 0; i < plan->urls.count; i++) {
-        found |= strncasecmp(plan->urls.items[i], "https:", strlen("https:")) == 0;
+        found |= span_starts_in_any_case(span_of(plan->urls.items[i]), "https:");
     }
     return found;
 }

@@ -64,15 +64,10 @@ static bool parse_method(const struct option *option, const char *text, void *fi
     return ok;
 }
 
-static json_t *record_method(const struct option *option, const void *field)
-{
-    return option_text.record(option, field);
-}
-
 static const struct option_type method_type = {
     .placeholder = "METHOD",
     .parse = parse_method,
-    .record = record_method,
+    .record = option_record_text,
     .release = option_release_text,
 };
 

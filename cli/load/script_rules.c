@@ -64,7 +64,7 @@ static bool read_body(const struct options *options, struct load_settings *setti
     struct named_text *body = &settings->script.body;
     bool is_file = body->given[0] == '@';
     if (is_file && !small_file_read(body->given + 1, MAX_BODY_BYTES, &body->text, error)) {
-        return error_set(error, "%s: %s", options_origin(options, "body"), error->message);
+        return options_blame(options, "body", error);
     }
     settings->plan.body = is_file ? (char *)buffer_text(&body->text) : body->given;
     return !is_file || strlen(settings->plan.body) == body->text.size ||

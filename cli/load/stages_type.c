@@ -7,6 +7,7 @@
 
 #include "cli/options/duration.h"
 #include "common/plan.h"
+#include "master/report/json_building.h"
 
 #define EXAMPLE "as in 30s:users=10 or 1m:qps=50:ramp"
 
@@ -161,10 +162,7 @@ static json_t *record(const struct option *option, const void *field)
         json_t *item =
             json_pack("{sssosbss*}", "duration", duration, stages->set_rate ? "qps" : "users",
                       target, "ramp", stage->ramps, "name", stage->name[0] ? stage->name : NULL);
-        if (json_array_append_new(list, item) != 0) {
-            json_decref(list);
-            list = NULL;
-        }
+        list = appended(list, item);
     }
     return list;
 }

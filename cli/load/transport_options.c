@@ -3,7 +3,6 @@
 #include "cli/load/transport_options.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli/load/pem.h"
 #include "common/base/small_file.h"
@@ -18,7 +17,7 @@ static const char *const proxy_schemes[] = {"http://", "https://", "socks5://", 
 static const char *proxy_authority(const char *url)
 {
     for (size_t i = 0; i < COUNT_OF(proxy_schemes); i++) {
-        if (strncasecmp(url, proxy_schemes[i], strlen(proxy_schemes[i])) == 0) {
+        if (span_starts_in_any_case(span_of(url), proxy_schemes[i])) {
             return url + strlen(proxy_schemes[i]);
         }
     }
@@ -45,10 +44,7 @@ static bool parse_proxy(const struct option *option, const char *text, void *fie
                                 "socks5h://, " PROXY_EXAMPLE);
     }
     if (span_starts_with(span_of(authority), OPTION_REDACTED "@")) {
-        return error_set(error,
-                         "\"" OPTION_REDACTED "\" stands for a secret that was left out of a "
-                         "result; give the whole URL with --%s",
-                         option->name);
+        return error_set(error, OPTION_LEFT_OUT "; give the whole URL with --%s", option->name);
     }
     return check_proxy_authority(authority, error) &&
            (text_replace(field, text) || error_out_of_memory(error));
@@ -187,7 +183,7 @@ static bool check_combination(const struct options *options, const struct transp
         return error_set(error, "%s is for HTTP/1.1, and does not go with %s; leave out one",
                          options_origin(options, "libcurl"), options_origin(options, "http2"));
     }
-    bool proxy_is_https = plan->proxy && strncasecmp(plan->proxy, "https:", strlen("https:")) == 0;
+    bool proxy_is_https = plan->proxy && span_starts_in_any_case(span_of(plan->proxy), "https:");
     if (proxy_is_https && plan->http2) {
         return error_set(
             error, "%s cannot go through an https:// proxy; give %s an http:// or socks5:// one",
@@ -256,11 +252,6 @@ static bool read_key(struct pem_file *file, struct error *error)
     return ok;
 }
 
-static bool blame(const struct options *options, const char *name, struct error *error)
-{
-    return error_set(error, "%s: %s", options_origin(options, name), error->message);
-}
-
 bool transport_options_finish(const struct options *options, struct transport_files *files,
                               struct plan *plan, bool any_target_is_https, struct error *error)
 {
@@ -268,14 +259,14 @@ bool transport_options_finish(const struct options *options, struct transport_fi
         return false;
     }
     if (files->ca.path && !read_certificates(&files->ca, NULL, error)) {
-        return blame(options, "cacert", error);
+        return options_blame(options, "cacert", error);
     }
     if (files->cert.path &&
         !read_certificates(&files->cert, files->key.path ? NULL : &files->key.pem, error)) {
-        return blame(options, "cert", error);
+        return options_blame(options, "cert", error);
     }
     if (files->key.path && !read_key(&files->key, error)) {
-        return blame(options, "key", error);
+        return options_blame(options, "key", error);
     }
     plan->ca_pem = files->ca.pem;
     plan->client_cert_pem = files->cert.pem;

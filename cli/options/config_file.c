@@ -332,7 +332,7 @@ bool config_file_read(struct options *options, const char *path, struct error *e
     struct buffer content = {0};
     bool ok = small_file_read(path, CONFIG_FILE_MAX_SIZE, &content, error)
                   ? config_file_parse(options, path, buffer_span(&content), error)
-                  : error_set(error, "%s: %s", options_origin(options, "config"), error->message);
+                  : options_blame(options, "config", error);
     buffer_free(&content);
     return ok;
 }

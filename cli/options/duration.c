@@ -1,10 +1,10 @@
 #include "cli/options/duration.h"
 
+#include "common/base/span.h"
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 #define NS_PER_MINUTE (60 * NS_PER_S)
 #define NS_PER_HOUR (60 * NS_PER_MINUTE)
@@ -50,7 +50,7 @@ static int64_t read_unit(const char **cursor)
         size++;
     }
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        if (strlen(units[i].name) == size && strncasecmp(*cursor, units[i].name, size) == 0) {
+        if (span_is_in_any_case((struct span){*cursor, size}, units[i].name)) {
             *cursor += size + strspn(*cursor + size, " ");
             return units[i].ns;
         }

@@ -84,6 +84,14 @@ void option_list_choices(const struct option *option, struct buffer *out);
 /* For the `parse` of other types: refuses empty text, controls and broken UTF-8, quoting none. */
 bool option_check_line(const char *text, struct error *error);
 
+/* The `parse` and `record` of option_text, for a field that is or starts with a char *. */
+bool option_parse_text(const struct option *option, const char *text, void *field,
+                       struct error *error);
+json_t *option_record_text(const struct option *option, const void *field);
+
+/* The `record` of a struct text_list: a list, even of one. */
+json_t *option_record_texts(const struct option *option, const void *field);
+
 /* The `release` of a char * field and of a struct text_list, and the `conceal` of a word that is
  * all secret. */
 void option_release_text(void *field);

@@ -144,6 +144,11 @@ const char *options_origin(const struct options *options, const char *name)
     return known_slot(options, name)->origin;
 }
 
+bool options_blame(const struct options *options, const char *name, struct error *error)
+{
+    return error_set(error, "%s: %s", options_origin(options, name), error->message);
+}
+
 bool options_imply(struct options *options, const char *name, const char *text, struct error *error)
 {
     return slot_assign(known_slot(options, name), OPTION_FROM_DEFAULT, NULL, text, error) ||

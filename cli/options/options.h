@@ -54,6 +54,9 @@ bool options_given(const struct options *options, const char *name);
 /* For messages: "--qps", "THRONG_QPS" or "qps (plan.yaml:3)". The flag, if it was not given. */
 const char *options_origin(const struct options *options, const char *name);
 
+/* Puts that origin before the error's message. Returns false. */
+bool options_blame(const struct options *options, const char *name, struct error *error);
+
 /* Sets a default that depends on other options. Does nothing if the user gave a value. */
 bool options_imply(struct options *options, const char *name, const char *text,
                    struct error *error);

@@ -2,11 +2,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli/options/option.h"
 #include "cli/options/spelling.h"
 #include "common/base/text.h"
+#include "master/report/json_building.h"
 
 #define LONGEST_LINE 16384
 #define CHOICE_CAPACITY 48
@@ -16,7 +16,7 @@ static bool is_one_of(const char *text, const char *spellings)
 {
     for (const char *at = spellings; *at;) {
         size_t size = strcspn(at, "|");
-        if (strlen(text) == size && strncasecmp(text, at, size) == 0) {
+        if (span_is_in_any_case((struct span){at, size}, text)) {
             return true;
         }
         at += size + (at[size] == '|');
@@ -135,7 +135,7 @@ bool option_check_line(const char *text, struct error *error)
     return true;
 }
 
-static bool parse_text(const struct option *option, const char *text, void *field,
+bool option_parse_text(const struct option *option, const char *text, void *field,
                        struct error *error)
 {
     (void)option;
@@ -143,7 +143,7 @@ static bool parse_text(const struct option *option, const char *text, void *fiel
            (text_replace(field, text) || error_out_of_memory(error));
 }
 
-static json_t *record_text(const struct option *option, const void *field)
+json_t *option_record_text(const struct option *option, const void *field)
 {
     (void)option;
     return json_string(*(char *const *)field);
@@ -165,7 +165,7 @@ static bool parse_token(const struct option *option, const char *text, void *fie
     if (strcmp(text, OPTION_REDACTED) == 0) {
         return error_set(error, OPTION_LEFT_OUT "; give the real one with --%s", option->name);
     }
-    return parse_text(option, text, field, error);
+    return option_parse_text(option, text, field, error);
 }
 
 static json_t *record_token(const struct option *option, const void *field)
@@ -173,6 +173,12 @@ static json_t *record_token(const struct option *option, const void *field)
     (void)option;
     (void)field;
     return json_string(OPTION_REDACTED);
+}
+
+json_t *option_record_texts(const struct option *option, const void *field)
+{
+    (void)option;
+    return texts_json(field);
 }
 
 void option_release_text(void *field)
@@ -206,14 +212,14 @@ const struct option_type option_choice = {
 const struct option_type option_choice_name = {
     .placeholder = "NAME",
     .parse = parse_choice_name,
-    .record = record_text,
+    .record = option_record_text,
     .release = option_release_text,
 };
 
 const struct option_type option_text = {
     .placeholder = "TEXT",
-    .parse = parse_text,
-    .record = record_text,
+    .parse = option_parse_text,
+    .record = option_record_text,
     .release = option_release_text,
 };
 

@@ -307,9 +307,8 @@ bool samples_load(struct options *options, struct sample_counter *counter,
         return workload_rules_apply_kind(options, error);
     }
     char *path = hub_find_dataset(workload->source.path, error);
-    bool ok =
-        path ? load_file(options, workload->source.path, path, counter, warnings, error)
-             : error_set(error, "%s: %s", options_origin(options, "dataset-path"), error->message);
+    bool ok = path ? load_file(options, workload->source.path, path, counter, warnings, error)
+                   : options_blame(options, "dataset-path", error);
     free(path);
     return ok;
 }

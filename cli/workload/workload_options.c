@@ -44,18 +44,6 @@ static const char *const dataset_kinds[] = {
     NULL,
 };
 
-/* The next two types' fields start with their text. */
-static bool parse_name(const struct option *option, const char *text, void *field,
-                       struct error *error)
-{
-    return option_text.parse(option, text, field, error);
-}
-
-static json_t *record_text(const struct option *option, const void *field)
-{
-    return option_text.record(option, field);
-}
-
 static void release_source(void *field)
 {
     struct workload_source *source = field;
@@ -89,22 +77,23 @@ static bool parse_passage(const struct option *option, const char *text, void *f
     return text_replace(field, text) || error_out_of_memory(error);
 }
 
+/* The next two types' fields start with their text. */
 static const struct option_type source_type = {
     .placeholder = "FILE",
-    .parse = parse_name,
-    .record = record_text,
+    .parse = option_parse_text,
+    .record = option_record_text,
     .release = release_source,
 };
 static const struct option_type tokenizer_type = {
     .placeholder = "NAME",
-    .parse = parse_name,
-    .record = record_text,
+    .parse = option_parse_text,
+    .record = option_record_text,
     .release = release_tokenizer,
 };
 static const struct option_type passage_type = {
     .placeholder = "TEXT",
     .parse = parse_passage,
-    .record = record_text,
+    .record = option_record_text,
     .release = option_release_text,
 };
 

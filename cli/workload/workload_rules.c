@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "cli/load/load_options.h"
 #include "master/analysis/findings.h"
@@ -10,9 +9,7 @@
 
 static bool names_rows(const char *prompt_text)
 {
-    size_t size = strlen(prompt_text);
-    return prompt_text[0] == '@' && size > strlen(".jsonl") &&
-           strcasecmp(prompt_text + size - strlen(".jsonl"), ".jsonl") == 0;
+    return prompt_text[0] == '@' && span_ends_in_any_case(span_of(prompt_text), ".jsonl");
 }
 
 static bool imply_kind(struct options *options, struct plan *plan, enum dataset_kind kind,

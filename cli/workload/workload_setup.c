@@ -85,7 +85,7 @@ static bool choose_counter(struct options *options, struct sample_counter *count
         return sample_counter_use_tokenizer(counter, tokenizer, error);
     }
     if (!is_unreadable) {
-        return error_set(error, "%s: %s", options_origin(options, "tokenizer"), error->message);
+        return options_blame(options, "tokenizer", error);
     }
     size_t size = strlen(error->message);
     findings_add(warnings, "Throng cannot use this tokenizer: %s%s " FALLBACK, error->message,

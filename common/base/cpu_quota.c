@@ -14,10 +14,8 @@
 /* Takes what comes before the next separator off `rest`, with that separator. */
 static struct span take_until(struct span *rest, char separator)
 {
-    const char *end = rest->size > 0 ? memchr(rest->data, separator, rest->size) : NULL;
-    struct span taken = {rest->data, end ? (size_t)(end - rest->data) : rest->size};
-    *rest = (struct span){rest->data + taken.size + (end != NULL),
-                          rest->size - taken.size - (end != NULL)};
+    struct span taken;
+    span_split(rest, separator, &taken);
     return taken;
 }
 

@@ -34,17 +34,12 @@ const char *series_label_name(size_t label)
     return label < COUNT_OF(names) ? names[label] : NULL;
 }
 
-static bool same_text(struct span a, struct span b)
-{
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
-}
-
 /* Equal but for the message. */
 static bool same_family(const struct series_key *a, const struct series_key *b)
 {
-    bool same = a->kind == b->kind && same_text(a->name, b->name);
+    bool same = a->kind == b->kind && span_equals(a->name, b->name);
     for (size_t label = 0; same && label < LABEL_COUNT; label++) {
-        same = label == LABEL_MESSAGE || same_text(a->labels[label], b->labels[label]);
+        same = label == LABEL_MESSAGE || span_equals(a->labels[label], b->labels[label]);
     }
     return same;
 }
@@ -76,7 +71,7 @@ static const struct entry *find(const struct catalog *catalog, const struct seri
     const struct entry *entry = catalog->buckets[bucket_of(key)];
     for (; entry; entry = entry->next_in_bucket) {
         if (same_family(&entry->key, key)) {
-            if (same_text(entry->key.labels[LABEL_MESSAGE], key->labels[LABEL_MESSAGE])) {
+            if (span_equals(entry->key.labels[LABEL_MESSAGE], key->labels[LABEL_MESSAGE])) {
                 return entry;
             }
             ++*family;

@@ -9,8 +9,6 @@
 #include "common/tokenizer/template.h"
 #include "common/tokenizer/utf8.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 struct tokenizer {
     struct added_tokens added;
     struct normalizer normalizer;
@@ -58,9 +56,7 @@ static bool find_parts(struct span json, struct span parts[PART_COUNT], struct l
     if (span_starts_with(json, "version https://git-lfs")) {
         return loading_malformed(loading, "it is a Git LFS pointer; run `git lfs pull`");
     }
-    if (span_starts_with(json, BYTE_ORDER_MARK)) {
-        json = (struct span){json.data + 3, json.size - 3};
-    }
+    json = span_without_byte_order_mark(json);
     struct scanner scanner = scanner_start(json);
     if (json.size == 0 || scanner_peek(&scanner) != SCANNER_OBJECT) {
         return loading_malformed(loading, "it is not a JSON object; is this a tokenizer.json?");

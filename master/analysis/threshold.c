@@ -1,6 +1,5 @@
 #include "master/analysis/threshold.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,13 +10,7 @@
 
 static struct span trimmed(const char *from, const char *until)
 {
-    while (from < until && strchr(SPACES, *from)) {
-        from++;
-    }
-    while (until > from && strchr(SPACES, until[-1])) {
-        until--;
-    }
-    return (struct span){from, (size_t)(until - from)};
+    return span_trim((struct span){from, (size_t)(until - from)}, SPACES);
 }
 
 static bool parse_part(const char *open, const char *close, struct threshold *threshold,

@@ -11,7 +11,6 @@
 #include "master/report/output_file.h"
 #include "master/report/result_json.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define ADVICE "Name a file that a run wrote with --json or --record."
 
 static json_t *result_of_record(struct span bytes, struct error *error)

@@ -46,7 +46,7 @@ static enum role role_of(struct span json)
     struct span name;
     bool is_text = scanner_read_string(&scanner, &name);
     for (size_t i = 0; is_text && i < COUNT_OF(roles); i++) {
-        if (encoding_same_word(encoding_trim(name), roles[i].name)) {
+        if (span_is_in_any_case(encoding_trim(name), roles[i].name)) {
             return roles[i].role;
         }
     }

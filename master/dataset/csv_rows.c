@@ -132,7 +132,7 @@ static bool declares_separator(struct span line, char *separator)
     if (line.size >= 7 && line.data[0] == '"' && line.data[6] == '"') {
         line = (struct span){line.data + 1, 5};
     }
-    if (line.size < 5 || !encoding_same_word((struct span){line.data, 4}, "sep=")) {
+    if (line.size < 5 || !span_is_in_any_case((struct span){line.data, 4}, "sep=")) {
         return false;
     }
     *separator = line.data[4];

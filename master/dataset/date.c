@@ -60,7 +60,7 @@ static struct span peek_word(const struct cursor *cursor)
 
 static bool take_word(struct cursor *cursor, const char *word)
 {
-    bool found = encoding_same_word(peek_word(cursor), word);
+    bool found = span_is_in_any_case(peek_word(cursor), word);
     cursor->at += found ? strlen(word) : 0;
     return found;
 }

@@ -1,7 +1,5 @@
 #include "master/dataset/encoding.h"
 
-#include <strings.h>
-
 #include "common/base/text.h"
 
 #define SNIFFED_BYTES 4096
@@ -120,10 +118,4 @@ struct span encoding_trim(struct span text)
         text = (struct span){text.data + front, text.size - (front ? front : back)};
     }
     return text;
-}
-
-bool encoding_same_word(struct span text, const char *word)
-{
-    return text.size == strlen(word) &&
-           (text.size == 0 || strncasecmp(text.data, word, text.size) == 0);
 }

@@ -19,7 +19,4 @@ size_t encoding_valid_size(struct span text);
 /* Without the white space at its ends, no-break spaces too. */
 struct span encoding_trim(struct span text);
 
-/* The same letters, in any ASCII case. */
-bool encoding_same_word(struct span text, const char *word);
-
 #endif

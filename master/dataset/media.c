@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,7 +76,7 @@ bool media_is_url(const char *source)
     size_t scheme =
         strspn(source, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+");
     return (scheme > 0 && strncmp(source + scheme, "://", 3) == 0) ||
-           strncasecmp(source, "data:", strlen("data:")) == 0;
+           span_starts_in_any_case(span_of(source), "data:");
 }
 
 static bool cannot_read(const char *path, struct error *error)

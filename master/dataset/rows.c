@@ -10,9 +10,7 @@
 
 static bool ends_with_word(const char *name, const char *suffix)
 {
-    size_t size = name ? strlen(name) : 0;
-    return name && size >= strlen(suffix) &&
-           encoding_same_word(span_of(name + size - strlen(suffix)), suffix);
+    return name && span_ends_in_any_case(span_of(name), suffix);
 }
 
 bool rows_named_as_text(const struct dataset_request *request)

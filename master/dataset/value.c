@@ -119,5 +119,5 @@ bool value_in_category(struct reading *reading, const struct fields *fields, enu
     if (fields_has(fields, field) && !value_word(reading, fields, field, scratch, &word)) {
         return false;
     }
-    return encoding_same_word(word, category) || reading_filtered(reading, FILTERED_CATEGORY);
+    return span_is_in_any_case(word, category) || reading_filtered(reading, FILTERED_CATEGORY);
 }

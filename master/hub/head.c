@@ -12,22 +12,6 @@ struct hub_head hub_head_empty(void)
     return (struct hub_head){.linked_bytes = -1, .content_bytes = -1, .range_start = -1};
 }
 
-static struct span after(struct span text, size_t size)
-{
-    return (struct span){text.data + size, text.size - size};
-}
-
-static struct span trimmed(struct span text, const char *bytes)
-{
-    while (text.size > 0 && text.data[0] && strchr(bytes, text.data[0])) {
-        text = after(text, 1);
-    }
-    while (text.size > 0 && text.data[text.size - 1] && strchr(bytes, text.data[text.size - 1])) {
-        text.size--;
-    }
-    return text;
-}
-
 /* The number that `text` starts with, or -1. */
 static int64_t number_in(struct span text)
 {
@@ -56,8 +40,8 @@ static void keep_name(char *out, size_t capacity, struct span name)
 
 static void keep_etag(char *out, struct span value)
 {
-    value = after(value, span_starts_with(value, "W/") ? 2 : 0);
-    keep_name(out, HUB_ETAG_CAPACITY, trimmed(value, "\""));
+    value = span_after(value, span_starts_with(value, "W/") ? 2 : 0);
+    keep_name(out, HUB_ETAG_CAPACITY, span_trim(value, "\""));
 }
 
 static void start_response(struct hub_head *head, struct span line)
@@ -67,7 +51,7 @@ static void start_response(struct hub_head *head, struct span line)
     memcpy(next.linked_etag, head->linked_etag, sizeof next.linked_etag);
     next.linked_bytes = head->linked_bytes;
     const char *space = memchr(line.data, ' ', line.size);
-    int64_t status = space ? number_in(after(line, (size_t)(space + 1 - line.data))) : -1;
+    int64_t status = space ? number_in(span_after(line, (size_t)(space + 1 - line.data))) : -1;
     next.status = status >= 100 && status <= 999 ? (int)status : 0;
     next.marks_its_end = !span_starts_with(line, "HTTP/1");
     *head = next;
@@ -79,7 +63,7 @@ static bool is_header(struct span line, const char *name, struct span *value)
     if (line.size <= size || line.data[size] != ':' || strncasecmp(line.data, name, size) != 0) {
         return false;
     }
-    *value = trimmed(after(line, size + 1), " \t\r\n");
+    *value = span_trim(span_after(line, size + 1), " \t\r\n");
     return true;
 }
 
@@ -105,7 +89,7 @@ void hub_head_take_line(struct hub_head *head, struct span line, struct span tok
     } else if (is_header(line, "Transfer-Encoding", &value)) {
         head->marks_its_end = true;
     } else if (is_header(line, "Content-Range", &value) && span_starts_with(value, "bytes ")) {
-        head->range_start = number_in(after(value, strlen("bytes ")));
+        head->range_start = number_in(span_after(value, strlen("bytes ")));
     } else if (is_header(line, "X-Error-Code", &value)) {
         keep_name(head->error_code, sizeof head->error_code, value);
     } else if (is_header(line, "X-Error-Message", &value) &&

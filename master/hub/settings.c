@@ -80,14 +80,8 @@ static void find_path(const char *name, const char *leaf, struct buffer *out)
 
 static void keep_token(struct span text, struct buffer *token)
 {
-    size_t start = span_starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;
-    while (start < text.size && isspace((unsigned char)text.data[start])) {
-        start++;
-    }
-    while (text.size > start && isspace((unsigned char)text.data[text.size - 1])) {
-        text.size--;
-    }
-    for (size_t i = start; i < text.size; i++) {
+    text = span_trim(span_without_byte_order_mark(text), ASCII_SPACES);
+    for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] != '\r' && text.data[i] != '\n') {
             buffer_append(token, &text.data[i], 1);
         }

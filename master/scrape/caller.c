@@ -49,7 +49,7 @@ static bool list_own_headers(const struct plan *plan, struct curl_slist **lines)
         const char *header = plan->headers.items[i];
         size_t name_size = strcspn(header, ":");
         const char *value = header + name_size + strspn(header + name_size, ": \t");
-        needs_key &= strncasecmp(header, "Authorization:", strlen("Authorization:")) != 0;
+        needs_key &= !span_starts_in_any_case(span_of(header), "Authorization:");
         /* To libcurl "Name;" is an empty header. */
         buffer_printf(&line, "%.*s%s", (int)name_size, header, *value ? header + name_size : ";");
         ok = add_line(lines, &line);

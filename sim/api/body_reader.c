@@ -38,7 +38,7 @@ bool body_lists(const char *names, struct span name)
 {
     while (names && *names) {
         size_t size = strcspn(names, " ");
-        if (size == name.size && memcmp(names, name.data, size) == 0) {
+        if (span_equals((struct span){names, size}, name)) {
             return true;
         }
         names += size + strspn(names + size, " ");

@@ -57,7 +57,7 @@ static bool take_required(struct required *required, struct span name)
     size_t kept = 0;
     for (size_t i = 0; i < required->count; i++) {
         struct span other = required->names[i];
-        if (other.size != name.size || memcmp(other.data, name.data, name.size) != 0) {
+        if (!span_equals(other, name)) {
             required->names[kept++] = other;
         }
     }

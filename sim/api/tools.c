@@ -60,9 +60,7 @@ static int count_wanted(const struct body_reader *reader)
 
 static bool is_allowed(const struct body_reader *reader, struct span name)
 {
-    struct span named = reader->tool_name;
-    return named.size == 0 ||
-           (named.size == name.size && memcmp(named.data, name.data, name.size) == 0);
+    return reader->tool_name.size == 0 || span_equals(reader->tool_name, name);
 }
 
 static void walk_tools(struct body_reader *reader)

@@ -1,7 +1,6 @@
 /* Audio transcription: a form with a WAV file. */
 
 #include <inttypes.h>
-#include <strings.h>
 
 #include "sim/api/api.h"
 #include "sim/http/form_parts.h"
@@ -46,7 +45,7 @@ static int64_t wav_length_ms(struct span file)
 
 static bool is_true(struct span value)
 {
-    return span_is(value, "1") || (value.size == 4 && strncasecmp(value.data, "true", 4) == 0);
+    return span_is(value, "1") || span_is_in_any_case(value, "true");
 }
 
 static void read_part(struct body_reader *reader, struct span name, struct span value)

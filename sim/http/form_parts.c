@@ -1,12 +1,6 @@
 #include "sim/http/form_parts.h"
 
 #include <stdio.h>
-#include <strings.h>
-
-static struct span after(struct span text, size_t size)
-{
-    return (struct span){text.data + size, text.size - size};
-}
 
 /* Moves what precedes `mark` from *rest to *before. False, with nothing moved, without one. */
 static bool take_until(struct span *rest, const char *mark, struct span *before)
@@ -16,13 +10,8 @@ static bool take_until(struct span *rest, const char *mark, struct span *before)
         return false;
     }
     *before = (struct span){rest->data, (size_t)(found - rest->data)};
-    *rest = after(*rest, before->size + strlen(mark));
+    *rest = span_after(*rest, before->size + strlen(mark));
     return true;
-}
-
-static bool starts_in_any_case(struct span text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
 /* Finds `key`, such as "name=", among a header's parameters. */
@@ -31,14 +20,14 @@ static bool find_parameter(struct span header, const char *key, struct span *val
     struct span skipped;
     while (take_until(&header, ";", &skipped)) {
         while (span_starts_with(header, " ")) {
-            header = after(header, 1);
+            header = span_after(header, 1);
         }
-        if (!starts_in_any_case(header, key)) {
+        if (!span_starts_in_any_case(header, key)) {
             continue;
         }
-        header = after(header, strlen(key));
+        header = span_after(header, strlen(key));
         if (span_starts_with(header, "\"")) {
-            header = after(header, 1);
+            header = span_after(header, 1);
             return take_until(&header, "\"", value);
         }
         *value = header;
@@ -52,7 +41,7 @@ struct form_parts form_parts_start(struct span content_type, struct span body)
 {
     struct form_parts parts = {.rest = body, .failed = true};
     struct span boundary;
-    if (!starts_in_any_case(content_type, "multipart/form-data") ||
+    if (!span_starts_in_any_case(content_type, "multipart/form-data") ||
         !find_parameter(content_type, "boundary=", &boundary) || boundary.size == 0 ||
         boundary.size > FORM_PARTS_MAX_BOUNDARY) {
         return parts;
@@ -72,7 +61,7 @@ static bool take_headers(struct span *rest, struct span *name)
         if (line.size == 0) {
             return has_name;
         }
-        if (starts_in_any_case(line, "content-disposition:")) {
+        if (span_starts_in_any_case(line, "content-disposition:")) {
             has_name = find_parameter(line, "name=", name);
         }
     }

@@ -1,7 +1,7 @@
 #include "sim/http/request_head.h"
 
+#include "common/base/text.h"
 #include <ctype.h>
-#include <strings.h>
 
 struct parser {
     struct request_head *head;
@@ -15,48 +15,11 @@ static bool refuse(struct request_head *head, int status, const char *reason)
     return false;
 }
 
-/* Moves what precedes `separator` from *rest to *part. Without one, moves all and gives false. */
-static bool split(struct span *rest, char separator, struct span *part)
-{
-    const char *found = rest->size ? memchr(rest->data, separator, rest->size) : NULL;
-    *part = (struct span){rest->data, found ? (size_t)(found - rest->data) : rest->size};
-    size_t taken = part->size + (found ? 1 : 0);
-    *rest = (struct span){rest->data + taken, rest->size - taken};
-    return found != NULL;
-}
-
-static struct span trim(struct span text)
-{
-    while (text.size > 0 && isblank((unsigned char)text.data[0])) {
-        text = (struct span){text.data + 1, text.size - 1};
-    }
-    while (text.size > 0 && isblank((unsigned char)text.data[text.size - 1])) {
-        text.size--;
-    }
-    return text;
-}
-
-static bool is_word(struct span text, const char *word)
-{
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
-static bool is_token(struct span text)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        if (!isalnum(byte) && !(byte && strchr("!#$%&'*+-.^_`|~", byte))) {
-            return false;
-        }
-    }
-    return text.size > 0;
-}
-
 static bool parse_request_line(struct span line, struct request_head *head)
 {
     struct span target;
-    if (!split(&line, ' ', &head->method) || !split(&line, ' ', &target) ||
-        !is_token(head->method) || target.size == 0 || !span_starts_with(line, "HTTP/")) {
+    if (!span_split(&line, ' ', &head->method) || !span_split(&line, ' ', &target) ||
+        !text_is_http_token(head->method) || target.size == 0 || !span_starts_with(line, "HTTP/")) {
         return refuse(head, 400, "The request line is not METHOD PATH HTTP/1.1.");
     }
     head->is_http_1_0 = span_is(line, "HTTP/1.0");
@@ -64,7 +27,7 @@ static bool parse_request_line(struct span line, struct request_head *head)
         return refuse(head, 505, "Only HTTP/1.1 and HTTP/1.0 are served.");
     }
     head->keep_alive = !head->is_http_1_0;
-    split(&target, '?', &head->path);
+    span_split(&target, '?', &head->path);
     return true;
 }
 
@@ -92,30 +55,31 @@ static bool parse_header(struct parser *parser, struct span line)
     struct request_head *head = parser->head;
     struct span name;
     struct span part;
-    if (!split(&line, ':', &name) || !is_token(name)) {
+    if (!span_split(&line, ':', &name) || !text_is_http_token(name)) {
         return refuse(head, 400, "A header is not NAME: VALUE.");
     }
-    struct span value = trim(line);
-    if (is_word(name, "content-length")) {
+    struct span value = span_trim(line, " \t");
+    if (span_is_in_any_case(name, "content-length")) {
         return parse_length(parser, value);
     }
-    if (is_word(name, "transfer-encoding")) {
+    if (span_is_in_any_case(name, "transfer-encoding")) {
         return refuse(head, 411, "Send the body with Content-Length, not Transfer-Encoding.");
     }
-    if (is_word(name, "expect")) {
-        head->expects_continue = !head->is_http_1_0 && is_word(value, "100-continue");
-    } else if (is_word(name, "authorization")) {
-        if (split(&value, ' ', &part) && is_word(part, "bearer")) {
-            head->bearer_token = trim(value);
+    if (span_is_in_any_case(name, "expect")) {
+        head->expects_continue = !head->is_http_1_0 && span_is_in_any_case(value, "100-continue");
+    } else if (span_is_in_any_case(name, "authorization")) {
+        if (span_split(&value, ' ', &part) && span_is_in_any_case(part, "bearer")) {
+            head->bearer_token = span_trim(value, " \t");
         }
-    } else if (is_word(name, "content-type")) {
+    } else if (span_is_in_any_case(name, "content-type")) {
         head->content_type = value;
-    } else if (is_word(name, "x-request-id")) {
+    } else if (span_is_in_any_case(name, "x-request-id")) {
         head->request_id = value;
-    } else if (is_word(name, "connection")) {
+    } else if (span_is_in_any_case(name, "connection")) {
         while (value.size > 0) {
-            split(&value, ',', &part);
-            head->keep_alive = head->keep_alive && !is_word(trim(part), "close");
+            span_split(&value, ',', &part);
+            head->keep_alive =
+                head->keep_alive && !span_is_in_any_case(span_trim(part, " \t"), "close");
         }
     }
     return true;
@@ -135,7 +99,7 @@ enum request_head_result request_head_parse(struct span bytes, struct request_he
     bool at_limit = bytes.size >= REQUEST_HEAD_MAX_BYTES;
     struct span rest = {bytes.data, at_limit ? REQUEST_HEAD_MAX_BYTES : bytes.size};
     struct span line;
-    while (split(&rest, '\n', &line)) {
+    while (span_split(&rest, '\n', &line)) {
         if (line.size > 0 && line.data[line.size - 1] == '\r') {
             line.size--;
         }

@@ -12,11 +12,6 @@ struct feed {
     struct span borrowed;
 };
 
-static struct span after_prefix(struct span span, size_t size)
-{
-    return (struct span){span.data + size, span.size - size};
-}
-
 /* True if the line is the field `name`, with or without a colon. */
 static inline bool read_field(struct span line, const char *name, struct span *value)
 {
@@ -26,7 +21,7 @@ static inline bool read_field(struct span line, const char *name, struct span *v
     }
     size += line.size > size;
     size += line.size > size && line.data[size] == ' ';
-    *value = after_prefix(line, size);
+    *value = span_after(line, size);
     return true;
 }
 
@@ -82,7 +77,7 @@ static struct span without_byte_order_mark(struct sse *sse, struct span line)
     static const char mark[] = "\xEF\xBB\xBF";
     bool marked = !sse->past_first_line && span_starts_with(line, mark);
     sse->past_first_line = true;
-    return marked ? after_prefix(line, sizeof mark - 1) : line;
+    return marked ? span_after(line, sizeof mark - 1) : line;
 }
 
 /* The two ways in which servers report errors outside the format. */

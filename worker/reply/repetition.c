@@ -7,18 +7,13 @@
 /* Streams seldom echo, and a token may equal a shorter prompt by chance. */
 #define SHORTEST_STREAMED_ECHO 8
 
-static struct span after(struct span text, size_t size)
-{
-    return (struct span){text.data + size, text.size - size};
-}
-
 /* A decoder may put its start token and a space before the prompt. */
 static struct span without_echo(struct span text, struct span prompt)
 {
-    struct span rest = after(text, scanner_match_prefix(text, span_of("<s>")));
-    rest = after(rest, span_starts_with(rest, " ") && !span_starts_with(prompt, " ") ? 1 : 0);
+    struct span rest = span_after(text, scanner_match_prefix(text, span_of("<s>")));
+    rest = span_after(rest, span_starts_with(rest, " ") && !span_starts_with(prompt, " ") ? 1 : 0);
     size_t echoed = scanner_match_prefix(rest, prompt);
-    return echoed > 0 ? after(rest, echoed) : text;
+    return echoed > 0 ? span_after(rest, echoed) : text;
 }
 
 /* The prompt may hold the ending too, and the server may have trimmed it. */
@@ -27,9 +22,9 @@ static struct span after_echo_ending(struct span text, struct span prompt, const
     while (prompt.size > 0 && isspace((unsigned char)prompt.data[prompt.size - 1])) {
         prompt.size--;
     }
-    struct span rest = after(text, scanner_match_prefix(text, prompt));
+    struct span rest = span_after(text, scanner_match_prefix(text, prompt));
     const char *found = memmem(rest.data, rest.size, ending, strlen(ending));
-    return found ? after(rest, (size_t)(found - rest.data) + strlen(ending)) : rest;
+    return found ? span_after(rest, (size_t)(found - rest.data) + strlen(ending)) : rest;
 }
 
 bool repetition_remove(struct buffer *known, bool is_first, bool is_whole_reply,
@@ -40,7 +35,7 @@ bool repetition_remove(struct buffer *known, bool is_first, bool is_whole_reply,
         said->text.size = 0;
     } else if (!is_first && said->text_may_be_whole) {
         size_t repeated = scanner_match_prefix(whole, buffer_span(known));
-        said->text = after(whole, repeated < whole.size ? repeated : 0);
+        said->text = span_after(whole, repeated < whole.size ? repeated : 0);
     } else if (said->echo_ending) {
         said->text = after_echo_ending(whole, buffer_span(known), said->echo_ending);
     } else if (is_first && known->size >= (is_whole_reply ? 1 : SHORTEST_STREAMED_ECHO)) {

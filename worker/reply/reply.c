@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 #include "common/base/clock.h"
 #include "common/json/scanner.h"
@@ -121,7 +120,7 @@ void reply_release(struct reply *reply)
 
 static bool is_named(struct span name, const char *wanted)
 {
-    return wanted && name.size == strlen(wanted) && strncasecmp(name.data, wanted, name.size) == 0;
+    return wanted && span_is_in_any_case(name, wanted);
 }
 
 void reply_take_header(struct reply *reply, struct span name, struct span value)

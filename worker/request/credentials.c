@@ -1,7 +1,6 @@
 #include "worker/request/credentials.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "common/url.h"
 #include "worker/providers/body_template.h"
@@ -12,7 +11,7 @@
 static bool has_header(const struct plan *plan, const char *name_and_colon)
 {
     for (size_t i = 0; i < plan->headers.count; i++) {
-        if (strncasecmp(plan->headers.items[i], name_and_colon, strlen(name_and_colon)) == 0) {
+        if (span_starts_in_any_case(span_of(plan->headers.items[i]), name_and_colon)) {
             return true;
         }
     }

@@ -1,7 +1,6 @@
 #include "worker/script/headers.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 #include "worker/script/fields.h"
 
@@ -17,7 +16,7 @@ static bool claim_name(const struct head *head, struct span name)
 {
     for (size_t at = 0; at < head->names->size;) {
         struct span other = span_of(head->names->data + at);
-        if (other.size == name.size && strncasecmp(other.data, name.data, name.size) == 0) {
+        if (span_is_in_any_case(name, other.data)) {
             return false;
         }
         at += other.size + 1;

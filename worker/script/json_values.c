@@ -243,13 +243,11 @@ static int encode(lua_State *thread)
 
 static int decode(lua_State *thread)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     struct span text = vm_span(thread, 1);
     if (!text.data) {
         vm_raise(thread, "json.decode needs a string, not a %s", luaL_typename(thread, 1));
     }
-    size_t skipped = span_starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
-    struct scanner scanner = scanner_start((struct span){text.data + skipped, text.size - skipped});
+    struct scanner scanner = scanner_start(span_without_byte_order_mark(text));
     push_value(thread, &scanner);
     if (scanner_finish(&scanner)) {
         return 1;

@@ -3,7 +3,6 @@
 #include <openssl/opensslv.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "common/base/buffer.h"
 #include "common/version.h"
@@ -168,7 +167,7 @@ static bool convert_headers(const struct text_list *source, bool closes, struct 
         if (!add_header(lines, source->items[i])) {
             return false;
         }
-        closes &= strncasecmp(source->items[i], "Connection:", strlen("Connection:")) != 0;
+        closes &= !span_starts_in_any_case(span_of(source->items[i]), "Connection:");
     }
     if (closes && !add_line(lines, "Connection: close")) {
         return false;

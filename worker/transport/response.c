@@ -1,5 +1,4 @@
 #include <string.h>
-#include <strings.h>
 
 #include "common/base/util.h"
 #include "worker/transport/header_line.h"
@@ -56,7 +55,7 @@ static size_t on_header(char *line, size_t one, size_t size, void *context)
     if (slot->transfer->on_header) {
         pass_on_header(slot, (struct span){line, size});
     }
-    if (size >= strlen(encoding) && strncasecmp(line, encoding, strlen(encoding)) == 0) {
+    if (span_starts_in_any_case((struct span){line, size}, encoding)) {
         attempt->chunked = true;
     } else if (size > 0 && (line[0] == '\r' || line[0] == '\n') && status_of(slot) >= 200) {
         attempt->headers_complete = true;

@@ -138,13 +138,13 @@ static struct route *add_route(struct routes *routes, const char *url)
         route_free(route);
         return NULL;
     }
-    route->tls = strncasecmp(url, "https:", strlen("https:")) == 0;
+    route->tls = span_starts_in_any_case(span_of(url), "https:");
     route->proxy = routes->proxy                       ? routes->proxy
                    : url_host_is_loopback(route->host) ? ""
                                                        : proxy_of_environment(route->tls);
     route->proxied = *route->proxy != '\0';
     route->is_plain =
-        strncasecmp(url, "http:", strlen("http:")) == 0 && *route->dial_url && !route->proxied;
+        span_starts_in_any_case(span_of(url), "http:") && *route->dial_url && !route->proxied;
     route->origin = origin_of(routes, route);
     routes->latest = routes->count;
     routes->all[routes->count++] = route;
