@@ -1,21 +1,8 @@
 import shutil
-import sys
-from pathlib import Path
 
 import pytest
-
-# The harness is shared with the end-to-end tests.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-
 from dockerfile import Builder
-from harness import Lab
 from network import Network, require_root
-
-
-@pytest.fixture
-def lab():
-    with Lab() as lab:
-        yield lab
 
 
 @pytest.fixture

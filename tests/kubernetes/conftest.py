@@ -3,20 +3,14 @@ from pathlib import Path
 
 import pytest
 
-# The harness is shared with the end-to-end tests, and the containers with those of the image.
-sys.path[1:1] = [str(Path(__file__).resolve().parents[1] / name) for name in ("e2e", "image")]
+# The containers are shared with the tests of the image.
+sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "image"))
 
 from cluster import Cluster, Namespace
 from dockerfile import read_image_settings
 from harness import Lab
 from kubelet import Kubelet
 from network import Network
-
-
-@pytest.fixture
-def lab():
-    with Lab() as lab:
-        yield lab
 
 
 @pytest.fixture(scope="session")

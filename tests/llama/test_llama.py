@@ -61,12 +61,6 @@ def model(tmp_path_factory):
 
 
 @pytest.fixture
-def lab():
-    with Lab() as lab:
-        yield lab
-
-
-@pytest.fixture
 def llama(lab, model):
     return Llama(lab, model)
 
