@@ -6,7 +6,7 @@ import shutil
 import urllib.error
 
 import pytest
-from harness import ROOT, Lab, get, outcomes, wait_until
+from harness import ROOT, get, outcomes, wait_until
 from tiny_gguf import write_model
 
 MODEL = "tiny-model"
