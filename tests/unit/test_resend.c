@@ -63,6 +63,37 @@ static void a_connection_closed_earlier_is_simply_replaced(void **state)
 }
 
 /* More often than the five times after which libcurl stops retrying on one handle. */
+static int lingering_fd;
+
+static void stop_writing(struct caller *reader)
+{
+    reader->after_bytes = NULL;
+    require(shutdown(lingering_fd, SHUT_WR) == 0);
+}
+
+static void start_again(struct caller *reader)
+{
+    reader->after_end = NULL;
+    caller_start(reader);
+}
+
+/* The loop learned of the reply before there was a close to learn of. */
+static void so_is_one_closed_while_its_reply_was_read(void **state)
+{
+    (void)state;
+    lingering_fd = server_take_request(caller);
+    caller->after_bytes = stop_writing;
+    caller->after_end = start_again;
+    server_write(lingering_fd, OK_RESPONSE);
+    int fd = server_accept();
+    server_read_request(fd);
+    server_write(fd, OK_RESPONSE);
+    caller_expect_end(caller, TRANSFER_COMPLETE, "");
+    assert_false(caller->transfer.resent);
+    close(fd);
+    close(lingering_fd);
+}
+
 static void a_request_closed_on_unread_goes_again(void **state)
 {
     (void)state;
@@ -152,6 +183,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_evidence_decides),
         RIG_TEST(a_connection_closed_earlier_is_simply_replaced),
+        RIG_TEST(so_is_one_closed_while_its_reply_was_read),
         RIG_TEST(a_request_closed_on_unread_goes_again),
         RIG_TEST(so_does_one_between_shutdown_and_close),
         RIG_TEST(but_only_once),

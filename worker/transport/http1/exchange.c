@@ -51,7 +51,7 @@ bool line_watch(struct line *line)
 {
     struct watch *watch = &line->watch;
     uint32_t events =
-        line->state == LINE_IN_DOUBT ? 0 : EPOLLIN | EPOLLRDHUP | (line->is_sending ? EPOLLOUT : 0);
+        line->state == LINE_IN_DOUBT ? 0 : EPOLLIN | (line->is_sending ? EPOLLOUT : 0);
     if ((!watch->registered || watch->epoll_events != events) &&
         !loop_watch(line->pool->loop, watch, events)) {
         return false;
@@ -124,7 +124,7 @@ static void take_close(struct line *line, bool is_orderly)
     }
 }
 
-static void take_bytes(struct line *line, struct span bytes, bool is_closing)
+static void take_bytes(struct line *line, struct span bytes)
 {
     struct transfer *transfer = line->transfer;
     for (struct response_piece piece;;) {
@@ -149,8 +149,7 @@ static void take_bytes(struct line *line, struct span bytes, bool is_closing)
             break;
         case RESPONSE_END:
             line_end(line, TRANSFER_COMPLETE, "",
-                     line->parser.stays_open && line->is_sent && bytes.size == 0 && !is_closing &&
-                         !(line->watch.epoll_events & EPOLLOUT));
+                     line->parser.stays_open && line->is_sent && bytes.size == 0);
             return;
         case RESPONSE_NOT_HTTP:
             fail(line, TRANSFER_BROKEN, CAUSE_NOT_HTTP);
@@ -168,7 +167,7 @@ static void take_bytes(struct line *line, struct span bytes, bool is_closing)
     }
 }
 
-static void receive(struct line *line, bool is_closing)
+static void receive(struct line *line)
 {
     struct http1 *pool = line->pool;
     if (line->workplace.size > 0) {
@@ -180,7 +179,7 @@ static void receive(struct line *line, bool is_closing)
         arrival.arrived_ns = max_i64(arrival.arrived_ns, line->arrival.arrived_ns);
         line->arrival = arrival;
         line->has_reply = true;
-        take_bytes(line, (struct span){pool->room, (size_t)size}, is_closing);
+        take_bytes(line, (struct span){pool->room, (size_t)size});
     } else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
         take_close(line, size == 0);
     }
@@ -191,7 +190,7 @@ void line_on_ready(struct watch *watch, uint32_t epoll_events)
     struct line *line = CONTAINER_OF(watch, struct line, watch);
     prefetch(line, offsetof(struct line, route));
     if (line->state == LINE_BUSY && (epoll_events & ~(uint32_t)EPOLLOUT)) {
-        receive(line, epoll_events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR));
+        receive(line);
     } else if (line->state == LINE_IDLE) {
         line_free(line);
     } else if (line->state == LINE_IN_DOUBT) {

@@ -61,8 +61,7 @@ struct http1 {
     struct server **servers;
     size_t server_capacity;
     struct line_list working;
-    const struct line *known_open; /* read just now */
-    struct buffer head;            /* of the request that is being sent */
+    struct buffer head; /* of the request that is being sent */
     char room[HTTP1_READ_BYTES];
 };
 

@@ -32,7 +32,6 @@ struct server *line_server(const struct line *line)
 void line_free(struct line *line)
 {
     struct http1 *pool = line->pool;
-    pool->known_open = NULL;
     pool->dialer.cancel(pool->dialer.context, &line->dial);
     line_close_socket(line);
     response_parser_free(&line->parser);
@@ -51,12 +50,10 @@ void line_end(struct line *line, enum transfer_end end, const char *cause, bool 
         line->transfer = NULL;
         LIST_REMOVE(line, place);
         LIST_INSERT_HEAD(&line_server(line)->idle, line, place);
-        pool->known_open = line;
     } else {
         line_free(line);
     }
     transfer->on_end(transfer, end, cause, arrival);
-    pool->known_open = NULL;
 }
 
 static struct server *server_of(struct http1 *pool, const struct route *route)
@@ -74,9 +71,8 @@ static struct server *server_of(struct http1 *pool, const struct route *route)
 static bool is_open(const struct line *line, int64_t now_ns)
 {
     char byte;
-    return line == line->pool->known_open ||
-           (now_ns - line->arrival.read_ns < LONGEST_IDLE_NS &&
-            recv(line->watch.fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN);
+    return now_ns - line->arrival.read_ns < LONGEST_IDLE_NS &&
+           recv(line->watch.fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN;
 }
 
 /* One that is open, or else one without a socket. NULL if memory runs out. */
