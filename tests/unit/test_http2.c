@@ -100,6 +100,17 @@ static void headers_are_translated_both_ways(void **state)
     close(fd);
 }
 
+static void a_head_request_has_no_body(void **state)
+{
+    (void)state;
+    rig.request.method = "HEAD";
+    caller_start(caller);
+    int fd = frames_accept(100);
+    const struct frame *frame = frames_await(fd, NGHTTP2_HEADERS);
+    assert_true(frame->flags & NGHTTP2_FLAG_END_STREAM);
+    close(fd);
+}
+
 static void start_sends_before_it_returns_on_the_same_connection(void **state)
 {
     (void)state;
@@ -397,6 +408,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         HTTP2_TEST(headers_are_translated_both_ways),
+        HTTP2_TEST(a_head_request_has_no_body),
         HTTP2_TEST(start_sends_before_it_returns_on_the_same_connection),
         HTTP2_TEST(each_stream_gets_its_own_bytes_at_their_own_time),
         HTTP2_TEST(streams_beyond_the_limit_get_more_connections),

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "common/base/buffer.h"
-#include "common/version.h"
 #include "worker/transport/receive_stamp.h"
+#include "worker/transport/request_parts.h"
 
 #define SMALLEST_UPLOAD_BUFFER_BYTES 16384L
 #define FAILING_ADDRESS_LIFE_S 10L
@@ -128,7 +128,7 @@ CURL *curl_settings_new_handle(const struct curl_settings *settings)
                  SET(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER_BYTES) &&
                  SET(easy, CURLOPT_UPLOAD_BUFFERSIZE, SMALLEST_UPLOAD_BUFFER_BYTES) &&
                  SET(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L) &&
-                 SET(easy, CURLOPT_USERAGENT, "throng/" THRONG_VERSION);
+                 SET(easy, CURLOPT_USERAGENT, REQUEST_USER_AGENT);
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     /* Otherwise a cancel waits for a name lookup to end. */
     ready = ready && SET(easy, CURLOPT_QUICK_EXIT, 1L);
@@ -148,10 +148,15 @@ static bool add_line(struct curl_slist **lines, const char *line)
 }
 
 /* To libcurl "Name:" means to leave a header out, and "Name;" to send it empty. */
+static bool has_empty_value(const char *colon)
+{
+    return colon && colon[1 + strspn(colon + 1, " \t")] == '\0';
+}
+
 static bool add_header(struct curl_slist **lines, const char *header)
 {
     const char *colon = strchr(header, ':');
-    if (!colon || colon[1 + strspn(colon + 1, " \t")] != '\0') {
+    if (!has_empty_value(colon)) {
         return add_line(lines, header);
     }
     struct buffer line = {0};
@@ -197,7 +202,7 @@ static struct curl_slist *lines_for(struct curl_settings *settings, const struct
 
 static bool set_method(CURL *easy, const struct http_request *request)
 {
-    bool is_head = request->method && strcmp(request->method, "HEAD") == 0;
+    bool is_head = request_is_head(request);
     if (!SET(easy, CURLOPT_CUSTOMREQUEST, request->method) ||
         !SET(easy, CURLOPT_NOBODY, (long)is_head)) {
         return false;
@@ -230,7 +235,7 @@ static struct curl_slist *with_own_headers(struct own_headers *own, struct span 
         char *line = own->lines[count].data = own->text.data + at;
         char *colon = strchr(line, ':');
         at += strlen(line) + 1;
-        if (colon && colon[1 + strspn(colon + 1, " \t")] == '\0') {
+        if (has_empty_value(colon)) {
             memcpy(colon, ";", 2);
         }
     }

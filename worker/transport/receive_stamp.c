@@ -76,7 +76,7 @@ static void peek(struct receive_stamp *stamp)
     stamp->backlogged = stamp->covered_bytes > RECEIVE_BUFFER_BYTES;
 }
 
-static void begin(struct receive_stamp *stamp, int fd, bool countable)
+static void start_over(struct receive_stamp *stamp, int fd, bool countable)
 {
     stamp->fd = fd;
     stamp->countable = countable;
@@ -89,7 +89,7 @@ ssize_t receive_stamp_read(struct receive_stamp *stamp, int fd, void *room, size
     int64_t wall_ns = 0;
     ssize_t count = receive(fd, (struct iovec){room, size}, 0, &wall_ns);
     if (count > 0) {
-        begin(stamp, fd, true);
+        start_over(stamp, fd, true);
         stamp->wall_ns = wall_ns;
         stamp->covered_bytes = 0;
     }
@@ -98,7 +98,7 @@ ssize_t receive_stamp_read(struct receive_stamp *stamp, int fd, void *room, size
 
 void receive_stamp_peek(struct receive_stamp *stamp, int fd, bool countable)
 {
-    begin(stamp, fd, countable);
+    start_over(stamp, fd, countable);
     /* Reads that fill the buffer cut chunks in two, and then the count of framing runs over. */
     if (countable && !stamp->backlogged) {
         peek(stamp);

@@ -1,8 +1,8 @@
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/base/descriptors.h"
+#include "common/base/small_file.h"
 #include "common/base/util.h"
 #include "worker/transport/http_transport.h"
 #include "worker/transport/shard.h"
@@ -19,18 +19,13 @@
 /* 0 if the kernel does not say. The range applies to IPv6 too. */
 static int64_t count_ephemeral_ports(void)
 {
-    FILE *file = fopen("/proc/sys/net/ipv4/ip_local_port_range", "re");
-    if (!file) {
-        return 0;
-    }
-    char line[64];
-    bool has_line = fgets(line, sizeof line, file) != NULL;
-    if (fclose(file) != 0 || !has_line) {
-        return 0;
-    }
+    struct buffer text = {0};
+    struct error unused;
+    bool is_read = small_file_read("/proc/sys/net/ipv4/ip_local_port_range", 64, &text, &unused);
     char *rest;
-    long first = strtol(line, &rest, 10);
+    long first = strtol(is_read ? buffer_text(&text) : "", &rest, 10);
     long last = strtol(rest, NULL, 10);
+    buffer_free(&text);
     return first > 0 && last >= first ? last - first + 1 : 0;
 }
 

@@ -13,7 +13,7 @@ struct route {
     bool proxied;      /* possibly, as no_proxy is left to libcurl */
     const char *proxy; /* "" for none */
     long port;
-    /* For where libcurl only connects. All are empty if the URL is malformed. */
+    /* For where we speak HTTP ourselves. All are empty if the URL is malformed. */
     char *dial_url;
     char *host; /* without brackets */
     char *authority;

@@ -59,11 +59,14 @@ static void follow_urgency(const struct slot *slot)
     }
 }
 
-static void let_libcurl_act(struct socket_watch *socket, uint32_t epoll_events, bool may_peek)
+static void on_socket_ready(struct watch *watch, uint32_t epoll_events)
 {
+    struct socket_watch *socket = CONTAINER_OF(watch, struct socket_watch, watch);
+    struct http_transport *owner = socket->shard->owner;
     struct slot *slot = socket->slot;
     int fd = socket->watch.fd;
-    if (may_peek) {
+    /* A peek could use up the socket's error, and a reset would then pass for an orderly end. */
+    if (slot && slot->attempt.sent && (epoll_events & (EPOLLIN | EPOLLERR)) == EPOLLIN) {
         receive_stamp_peek(&slot->stamp, fd, !slot->route->tls && !slot->route->proxied);
     }
     if ((epoll_events & EPOLLERR) && slot && slot->route->tls) {
@@ -75,18 +78,6 @@ static void let_libcurl_act(struct socket_watch *socket, uint32_t epoll_events, 
         (ready & EPOLLIN ? CURL_CSELECT_IN : 0) | (ready & EPOLLOUT ? CURL_CSELECT_OUT : 0));
     if (slot) {
         notice_upload_end(slot);
-    }
-}
-
-static void on_socket_ready(struct watch *watch, uint32_t epoll_events)
-{
-    struct socket_watch *socket = CONTAINER_OF(watch, struct socket_watch, watch);
-    struct http_transport *owner = socket->shard->owner;
-    struct slot *slot = socket->slot;
-    /* A peek could use up the socket's error, and a reset would then pass for an orderly end. */
-    bool may_peek = slot && slot->attempt.sent && (epoll_events & (EPOLLIN | EPOLLERR)) == EPOLLIN;
-    let_libcurl_act(socket, epoll_events, may_peek);
-    if (slot) {
         receive_stamp_expire(&slot->stamp);
         follow_urgency(slot);
     }

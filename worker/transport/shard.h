@@ -16,8 +16,8 @@
 #include "worker/transport/tls_setup.h"
 #include "worker/transport/transport.h"
 
-/* The inside of the HTTP transport. libcurl's cost per read grows with the size of a multi handle,
- * so transfers are spread over many small ones: the shards. */
+/* The inside of the HTTP transport, and its use of libcurl. libcurl's cost per read grows with the
+ * size of a multi handle, so transfers are spread over many small ones: the shards. */
 
 #define SLOTS_PER_SHARD 64
 

@@ -86,7 +86,7 @@ struct transfer {
     int64_t head_ns;    /* when its headers had arrived, if there is a status */
     int64_t connect_ns; /* name lookup, TCP and TLS; -1 if it reused a connection, or got none */
     bool resent;        /* the server had just closed an idle connection, so it went on a new one */
-    bool is_direct;
+    bool is_direct;     /* http1/ carries it, and not libcurl */
     void *handle;
 };
 
@@ -95,7 +95,7 @@ struct transport {
     bool (*configure)(struct transport *transport, const struct transport_settings *settings,
                       struct error *error);
 
-    /* Sends as much as can go at once, before it returns. False only if memory runs out. */
+    /* Begins to send before it returns, if a connection stands. False only if memory runs out. */
     bool (*start)(struct transport *transport, struct transfer *transfer,
                   const struct http_request *request);
 

@@ -5,6 +5,7 @@
 #include "worker/transport/http1/line.h"
 #include "worker/transport/http1/request_head.h"
 #include "worker/transport/outcome.h"
+#include "worker/transport/request_parts.h"
 #include "worker/transport/resend.h"
 
 /* On loopback the sender also does the receiver's work, so a long prompt goes in parts, with reads
@@ -31,7 +32,7 @@ static struct iovec rest_of(struct span bytes, size_t *skipped_bytes)
 int line_send(struct line *line)
 {
     struct span head = buffer_span(&line->pool->head);
-    struct span body = http1_body(&line->request);
+    struct span body = request_body(&line->request);
     size_t skipped_bytes = line->sent_bytes;
     struct iovec parts[2];
     parts[0] = rest_of(head, &skipped_bytes);

@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "worker/transport/http1/line.h"
 #include "worker/transport/http1/request_head.h"
+#include "worker/transport/request_parts.h"
 
 /* As libcurl's. Something on the way may have forgotten an older connection. */
 #define LONGEST_IDLE_NS (118 * NS_PER_S)
@@ -122,7 +123,7 @@ enum http1_start http1_start(struct http1 *http1, struct transfer *transfer,
     line->arrival = (struct arrival){now_ns, now_ns};
     line->sent_bytes = 0;
     line->has_reply = false;
-    response_parser_begin(&line->parser, http1_is_head_request(request));
+    response_parser_begin(&line->parser, request_is_head(request));
     if (!send_on(line)) {
         line_free(line);
         return HTTP1_OUT_OF_MEMORY;

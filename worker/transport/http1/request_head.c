@@ -1,7 +1,6 @@
 #include "worker/transport/http1/request_head.h"
 
-#include "common/version.h"
-#include "worker/transport/header_line.h"
+#include "worker/transport/request_parts.h"
 
 /* Headers of ours that one of the user's replaces. */
 enum {
@@ -12,16 +11,6 @@ enum {
     GIVES_CONNECTION = 1 << 4,
     GIVES_FRAMING = 1 << 5,
 };
-
-bool http1_is_head_request(const struct http_request *request)
-{
-    return request->method && strcmp(request->method, "HEAD") == 0;
-}
-
-struct span http1_body(const struct http_request *request)
-{
-    return request->body.data && !http1_is_head_request(request) ? request->body : (struct span){0};
-}
 
 static bool goes_as_it_is(const char *path)
 {
@@ -35,15 +24,35 @@ static bool goes_as_it_is(const char *path)
 
 static unsigned what_it_gives(struct span name)
 {
-    return header_is(name, "host")            ? GIVES_HOST
-           : header_is(name, "authorization") ? GIVES_AUTHORIZATION
-           : header_is(name, "user-agent")    ? GIVES_AGENT
-           : header_is(name, "accept")        ? GIVES_ACCEPT
-           : header_is(name, "connection")    ? GIVES_CONNECTION
-           : header_is(name, "content-length") || header_is(name, "transfer-encoding") ||
-                   header_is(name, "expect")
-               ? GIVES_FRAMING
-               : 0;
+    static const struct {
+        const char *name;
+        unsigned gives;
+    } known[] = {
+        {"host", GIVES_HOST},
+        {"authorization", GIVES_AUTHORIZATION},
+        {"user-agent", GIVES_AGENT},
+        {"accept", GIVES_ACCEPT},
+        {"connection", GIVES_CONNECTION},
+        {"content-length", GIVES_FRAMING},
+        {"transfer-encoding", GIVES_FRAMING},
+        {"expect", GIVES_FRAMING},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if (span_is_in_any_case(name, known[i].name)) {
+            return known[i].gives;
+        }
+    }
+    return 0;
+}
+
+static unsigned what_is_given(const struct http_request *request)
+{
+    unsigned given = 0;
+    size_t cursor = 0;
+    for (const char *line; (line = request_next_header(request, &cursor));) {
+        given |= what_it_gives((struct span){line, strcspn(line, ":")});
+    }
+    return given;
 }
 
 static void write_line(const char *lead, struct span rest, struct buffer *out)
@@ -53,27 +62,12 @@ static void write_line(const char *lead, struct span rest, struct buffer *out)
     buffer_append(out, "\r\n", 2);
 }
 
-/* With `out` NULL it only looks. */
-static unsigned pass_header(const char *line, struct buffer *out)
+static void write_given(const struct http_request *request, struct buffer *out)
 {
-    struct span name = {line, strcspn(line, ":")};
-    if (out) {
-        write_line("", header_trim(span_of(line)), out);
+    size_t cursor = 0;
+    for (const char *line; (line = request_next_header(request, &cursor));) {
+        write_line("", span_trim(span_of(line), ASCII_SPACES), out);
     }
-    return out ? 0 : what_it_gives(name);
-}
-
-static unsigned pass_headers(const struct http_request *request, struct buffer *out)
-{
-    unsigned given = 0;
-    struct span own = request->own_headers;
-    for (size_t at = 0; at < own.size; at += strlen(own.data + at) + 1) {
-        given |= pass_header(own.data + at, out);
-    }
-    for (size_t i = 0; request->headers && i < request->headers->count; i++) {
-        given |= pass_header(request->headers->items[i], out);
-    }
-    return given;
 }
 
 /* printf would be a large part of the head's cost. */
@@ -93,7 +87,7 @@ bool http1_head_write(const struct http_request *request, const struct route *ro
                       struct buffer *out)
 {
     const char *path = request->path ? request->path : route->path;
-    unsigned given = pass_headers(request, NULL);
+    unsigned given = what_is_given(request);
     if ((given & GIVES_FRAMING) || !goes_as_it_is(path)) {
         return false;
     }
@@ -106,11 +100,11 @@ bool http1_head_write(const struct http_request *request, const struct route *ro
     if (!(given & GIVES_AUTHORIZATION) && *route->authorization) {
         write_line("Authorization: ", span_of(route->authorization), out);
     }
-    buffer_append_text(out, given & GIVES_AGENT ? "" : "User-Agent: throng/" THRONG_VERSION "\r\n");
+    buffer_append_text(out, given & GIVES_AGENT ? "" : "User-Agent: " REQUEST_USER_AGENT "\r\n");
     buffer_append_text(out, given & GIVES_ACCEPT ? "" : "Accept: */*\r\n");
-    pass_headers(request, out);
+    write_given(request, out);
     buffer_append_text(out, closes && !(given & GIVES_CONNECTION) ? "Connection: close\r\n" : "");
-    if (http1_body(request).data) {
+    if (request_body(request).data) {
         write_length(request->body.size, out);
     }
     buffer_append_text(out, "\r\n");

@@ -10,9 +10,4 @@
 bool http1_head_write(const struct http_request *request, const struct route *route, bool closes,
                       struct buffer *out);
 
-bool http1_is_head_request(const struct http_request *request);
-
-/* The body that goes with that head; its data may be NULL. */
-struct span http1_body(const struct http_request *request);
-
 #endif

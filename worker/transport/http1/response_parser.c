@@ -21,7 +21,7 @@ void response_parser_free(struct response_parser *parser)
 static struct span take(struct span *input, size_t size)
 {
     struct span front = {input->data, size};
-    *input = (struct span){input->data + size, input->size - size};
+    *input = span_after(*input, size);
     return front;
 }
 
@@ -75,7 +75,7 @@ static enum response_news read_status_line(struct response_parser *parser, struc
         return RESPONSE_BAD_HEAD;
     }
     take(&line, strlen(VERSION_LEAD "1.1 "));
-    line = header_trim(line);
+    line = span_trim(line, ASCII_SPACES);
     size_t size = line.size;
     uint64_t status;
     if (!take_number(&line, 10, &status) || size - line.size != 3 || status < 100 ||
@@ -91,10 +91,9 @@ static enum response_news read_status_line(struct response_parser *parser, struc
 /* Of a list with commas. */
 static struct span take_item(struct span *list)
 {
-    const char *comma = memchr(list->data, ',', list->size);
-    struct span item = take(list, comma ? (size_t)(comma - list->data) : list->size);
-    take(list, comma != NULL);
-    return header_trim(item);
+    struct span item;
+    span_split(list, ',', &item);
+    return span_trim(item, ASCII_SPACES);
 }
 
 static bool read_length(struct response_parser *parser, struct span list)
@@ -114,18 +113,18 @@ static bool read_length(struct response_parser *parser, struct span list)
 
 static bool heed_header(struct response_parser *parser, struct span name, struct span list)
 {
-    if (header_is(name, "content-length")) {
+    if (span_is_in_any_case(name, "content-length")) {
         return read_length(parser, list);
     }
-    bool is_encoding = header_is(name, "transfer-encoding");
-    while (list.size > 0 && (is_encoding || header_is(name, "connection"))) {
+    bool is_encoding = span_is_in_any_case(name, "transfer-encoding");
+    while (list.size > 0 && (is_encoding || span_is_in_any_case(name, "connection"))) {
         struct span item = take_item(&list);
         if (!is_encoding) {
-            parser->asks_to_close |= header_is(item, "close");
-            parser->stays_open |= header_is(item, "keep-alive");
-        } else if (item.size > 0 && !header_is(item, "identity")) {
+            parser->asks_to_close |= span_is_in_any_case(item, "close");
+            parser->stays_open |= span_is_in_any_case(item, "keep-alive");
+        } else if (item.size > 0 && !span_is_in_any_case(item, "identity")) {
             parser->is_encoded = true;
-            parser->is_chunked = header_is(item, "chunked");
+            parser->is_chunked = span_is_in_any_case(item, "chunked");
         }
     }
     return true;
@@ -170,14 +169,14 @@ static enum response_news read_chunk_size(struct response_parser *parser, struct
     if (!take_number(&line, 16, &parser->left_bytes)) {
         return RESPONSE_BAD_CHUNK;
     }
-    line = header_trim(line);
+    line = span_trim(line, ASCII_SPACES);
     parser->stage = parser->left_bytes > 0 ? STAGE_CHUNK : STAGE_TRAILERS;
     parser->head_bytes = 0;
     return line.size == 0 || line.data[0] == ';' ? RESPONSE_NEEDS_BYTES : RESPONSE_BAD_CHUNK;
 }
 
 /* So that what can never become right fails at once, and not when a line end happens to come. */
-static enum response_news check_start(const struct response_parser *parser, struct span line)
+static enum response_news check_line_so_far(const struct response_parser *parser, struct span line)
 {
     size_t lead = line.size < strlen(VERSION_LEAD) ? line.size : strlen(VERSION_LEAD);
     bool is_in_head = parser->stage <= STAGE_HEADERS;
@@ -201,7 +200,7 @@ static enum response_news read_line(struct response_parser *parser, struct span 
 {
     struct span line;
     bool is_whole = take_line(parser, input, &line);
-    enum response_news news = check_start(parser, line);
+    enum response_news news = check_line_so_far(parser, line);
     if (!is_whole || news != RESPONSE_NEEDS_BYTES) {
         return news;
     }

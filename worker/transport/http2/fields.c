@@ -1,8 +1,7 @@
 #include <stdio.h>
 
-#include "common/version.h"
-#include "worker/transport/header_line.h"
 #include "worker/transport/http2/pool.h"
+#include "worker/transport/request_parts.h"
 
 /* The four pseudo-headers, and our four. */
 #define EXTRA_FIELDS 8
@@ -24,7 +23,7 @@ static bool is_left_out(struct span name)
     static const char *const names[] = {"connection", "keep-alive",        "proxy-connection", "te",
                                         "upgrade",    "transfer-encoding", "content-length"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (header_is(name, names[i])) {
+        if (span_is_in_any_case(name, names[i])) {
             return true;
         }
     }
@@ -36,7 +35,7 @@ static void add_line(struct fields *fields, const char *line)
     struct span name = {line, strcspn(line, ":")};
     const char *value = line + name.size + (line[name.size] == ':');
     value += strspn(value, " \t");
-    if (header_is(name, "host")) {
+    if (span_is_in_any_case(name, "host")) {
         fields->all[AUTHORITY_INDEX] = field(span_of(":authority"), value);
     } else if (!is_left_out(name)) {
         fields->all[fields->count++] = field(name, value);
@@ -46,7 +45,8 @@ static void add_line(struct fields *fields, const char *line)
 static void add_unless_given(struct fields *fields, const char *name, const char *value)
 {
     for (size_t i = 0; i < fields->count; i++) {
-        if (header_is((struct span){(char *)fields->all[i].name, fields->all[i].namelen}, name)) {
+        if (span_is_in_any_case((struct span){(char *)fields->all[i].name, fields->all[i].namelen},
+                                name)) {
             return;
         }
     }
@@ -58,13 +58,11 @@ size_t fields_of(struct http2 *pool, const struct stream *stream,
 {
     const struct http_request *request = &stream->request;
     const struct route *route = stream->route;
-    size_t given = request->headers ? request->headers->count : 0;
-    struct span own = request->own_headers;
-    size_t own_count = 0;
-    for (size_t at = 0; at < own.size; at += strlen(own.data + at) + 1) {
-        own_count++;
+    size_t given = 0;
+    for (size_t cursor = 0; request_next_header(request, &cursor);) {
+        given++;
     }
-    if (!array_reserve(&pool->fields, &pool->field_capacity, given + own_count + EXTRA_FIELDS,
+    if (!array_reserve(&pool->fields, &pool->field_capacity, given + EXTRA_FIELDS,
                        sizeof *pool->fields)) {
         return 0;
     }
@@ -73,14 +71,12 @@ size_t fields_of(struct http2 *pool, const struct stream *stream,
     add_unless_given(&fields, ":scheme", route->tls ? "https" : "http");
     add_unless_given(&fields, ":authority", route->authority);
     add_unless_given(&fields, ":path", request->path ? request->path : route->path);
-    for (size_t at = 0; at < own.size; at += strlen(own.data + at) + 1) {
-        add_line(&fields, own.data + at);
+    size_t cursor = 0;
+    for (const char *line; (line = request_next_header(request, &cursor));) {
+        add_line(&fields, line);
     }
-    for (size_t i = 0; i < given; i++) {
-        add_line(&fields, request->headers->items[i]);
-    }
-    /* The same as libcurl adds to HTTP/1.1. */
-    add_unless_given(&fields, "user-agent", "throng/" THRONG_VERSION);
+    /* The same as over HTTP/1.1. */
+    add_unless_given(&fields, "user-agent", REQUEST_USER_AGENT);
     add_unless_given(&fields, "accept", "*/*");
     if (*route->authorization) {
         add_unless_given(&fields, "authorization", route->authorization);

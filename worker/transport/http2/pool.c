@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "worker/transport/outcome.h"
+#include "worker/transport/request_parts.h"
 
 /* A server that turns a request away this often is failing it. */
 #define MAX_REFUSALS 3
@@ -136,6 +137,7 @@ bool http2_start(struct http2 *http2, struct transfer *transfer, const struct ht
                                   .request = *request,
                                   .route = route,
                                   .began_ns = clock_monotonic_ns()};
+        stream->request.body = request_body(request);
     }
     if (stream && !place(http2, stream)) {
         free(stream);
