@@ -22,13 +22,14 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 
 LAYERS := $(wildcard common worker master sim cli)
 SOURCES := $(sort $(shell find $(LAYERS) -name '*.c'))
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out cli/main.c,$(SOURCES)))
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(SOURCES)))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/support/*.c))
 STATISTICS := $(patsubst tests/statistics/%.c,$(BUILD)/statistics/%,$(wildcard tests/statistics/*.c))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
 BENCHES := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/fuzz_*.c))
+DESCRIPTIONS := $(addprefix $(BUILD)/share/throng.,1 bash zsh fish)
 C_FILES = $(sort $(shell find $(LAYERS) $(wildcard tests) -name '*.[ch]'))
 TYPED_PYTHON = $(sort $(shell find $(wildcard scripts tests) -name '*.py' ! -name 'test_*' ! -name conftest.py))
 
@@ -41,25 +42,19 @@ PYTEST = $(WITH_BUILD) $(VENV)/bin/python -m pytest $(PYTEST_ARGS)
 
 .SECONDARY:
 .DELETE_ON_ERROR:
-.PHONY: all help install uninstall clean docs demo test test-sanitize test-llama test-nginx \
-	test-tokenizers test-hosts lint format fuzz bench bench-streams bench-tokenizer bench-workloads \
+.PHONY: all help clean docs demo test test-sanitize test-llama test-nginx \
+	test-docs test-tokenizers test-hosts lint format fuzz bench bench-streams bench-tokenizer bench-workloads \
 	bench-cluster bench-scripts bench-report test-html test-prometheus unit programs fuzzers \
 	benches test-statistics test-capacity test-compat test-soak test-verdict FORCE
 
-all: $(BUILD)/throng ## Build build/throng; installs nothing, and names what is missing
+all: $(BUILD)/throng $(DESCRIPTIONS) ## Build build/throng; installs nothing, and names what is missing
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile deploy/checks.mk |\
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile deploy/*.mk |\
 		awk -F'|' '{ printf "make %-15s %s\n", $$1, $$2 }'
 	@echo
 	@echo "Targets marked * first install the packages that they lack, and say which."
 	@echo "Variables: BUILD, CC, CFLAGS, LDFLAGS, PREFIX, DESTDIR, FUZZ_SECONDS, SOAK_SECONDS, PYTEST_ARGS"
-
-install: $(BUILD)/throng ## Copy the program to $(DESTDIR)$(PREFIX)/bin
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/throng"
-
-uninstall: ## Remove it from there
-	rm -f "$(DESTDIR)$(PREFIX)/bin/throng"
 
 clean: ## Remove all that was built
 	rm -rf "$(BUILD)"
@@ -91,11 +86,17 @@ test-statistics: ## * Test confidence intervals and comparisons on thousands of 
 	@$(MAKE) -s $(AGAIN) $(STATISTICS)
 	$(foreach test,$(STATISTICS),$(test) &&) true
 
-test-capacity: ## * Test whole sweeps and searches, and the guide's commands
+test-capacity: ## * Test whole sweeps and searches
 	@scripts/packages.sh install build test
 	@scripts/venv.sh $(VENV) tests/requirements.txt
 	@$(MAKE) -s $(AGAIN) all
 	$(PYTEST) --numprocesses 2 --dist worksteal tests/capacity
+
+test-docs: ## * Run the commands of the README and the manual; needs root
+	@scripts/packages.sh install build test docs
+	@scripts/venv.sh $(VENV) tests/requirements.txt tests/requirements-docs.txt
+	@$(MAKE) -s $(AGAIN) all $(BUILD)/tools/show_settings
+	PATH="$$PATH:/usr/sbin" $(PYTEST) --numprocesses 6 --maxschedchunk 1 tests/docs
 
 test-compat: ## * Test the stand-ins for other benchmarks, flag by flag
 	@scripts/packages.sh install build test
@@ -145,7 +146,7 @@ test-hosts: ## * Test across network and time namespaces, cgroups and ssh; needs
 	@$(MAKE) -s $(AGAIN) all
 	PATH="$$PATH:/usr/sbin" $(PYTEST) tests/hosts
 
-include deploy/checks.mk
+include deploy/install.mk deploy/checks.mk
 
 # mypy takes one folder at a time, since two may each have a module of the same name.
 lint: ## * Check warnings, format, static analysis, types and layers
@@ -223,7 +224,7 @@ docs: $(BUILD)/tools/options_page ## Write docs/options.md from the option table
 	$< > $(BUILD)/options.md
 	cp $(BUILD)/options.md docs/options.md
 
-programs: $(BUILD)/throng $(UNIT_TESTS) $(TOOLS)
+programs: all $(UNIT_TESTS) $(TOOLS)
 fuzzers: $(FUZZERS) $(BUILD)/tools/protocol_seeds
 benches: $(BUILD)/throng $(BENCHES)
 

@@ -8,9 +8,9 @@ COPY scripts/packages.sh scripts/
 RUN scripts/packages.sh install build \
     && apt-get -qq install -y --no-install-recommends make
 COPY . .
-RUN make -s -j"$(nproc)" CFLAGS=-O2 LDFLAGS=-s install DESTDIR=/out
+RUN make -s -j"$(nproc)" CFLAGS=-O2 LDFLAGS=-s BUILD=/out /out/throng
 # The program itself says which packages it needs, so there is no second list to keep.
-RUN readelf -d /out/usr/local/bin/throng > /out/dynamic-section \
+RUN readelf -d /out/throng > /out/dynamic-section \
     && sed -n 's|.*(NEEDED).*\[\(.*\)\]|*/\1|p' /out/dynamic-section \
         | xargs dpkg-query --search > /out/owners \
     && cut -d: -f1 /out/owners | sort -u > /out/packages
@@ -25,7 +25,7 @@ RUN apt-get -qq update \
     && groupadd --gid 10001 throng \
     && useradd --uid 10001 --gid 10001 --home-dir /data --shell /usr/sbin/nologin throng \
     && install -d -o 10001 -g 10001 /data
-COPY --from=build /out/usr/local/bin/throng /usr/local/bin/throng
+COPY --from=build /out/throng /usr/local/bin/throng
 ENV HF_HOME=/data/huggingface
 WORKDIR /data
 # A number, since Kubernetes cannot tell from a name that the user is not root.

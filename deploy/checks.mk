@@ -1,6 +1,6 @@
 # The targets that check this folder. The Makefile includes it.
 
-.PHONY: manifests test-kubernetes test-image
+.PHONY: manifests test-kubernetes test-image test-package
 
 DEPLOY_TOOLS = scripts/kubernetes_tools.sh $(BUILD)/kubernetes
 
@@ -20,3 +20,9 @@ test-image: ## * Test the Dockerfile, and the Compose, systemd and Slurm files; 
 	@$(MAKE) -s $(AGAIN) all
 	folder=$$($(DEPLOY_TOOLS) docker-compose) && \
 		PATH="$$PATH:/usr/sbin:$$folder" $(PYTEST) tests/image
+
+test-package: ## * Test the README's set-up, both ways to install and the completions; needs root
+	@scripts/packages.sh install build test package
+	@scripts/venv.sh $(VENV) tests/requirements.txt
+	@$(MAKE) -s $(AGAIN) all $(BUILD)/tools/describe_sample
+	PATH="$$PATH:/usr/sbin" $(PYTEST) tests/package

@@ -103,6 +103,24 @@ look_for() {
         need debootstrap env PATH="$PATH:/usr/sbin" which debootstrap
         need systemd command -v systemd-analyze
         ;;
+    deb)
+        need dpkg-dev command -v dpkg-shlibdeps
+        ;;
+    package)
+        need debootstrap env PATH="$PATH:/usr/sbin" which debootstrap
+        need git command -v git
+        need lintian command -v lintian
+        need mandoc command -v mandoc
+        need man-db command -v man
+        need zsh command -v zsh
+        need fish command -v fish
+        ;;
+    docs)
+        look_for nginx
+        look_for prometheus
+        need curl command -v curl
+        need jq command -v jq
+        ;;
     lint)
         need clang-format command -v clang-format
         need clang-tidy command -v clang-tidy

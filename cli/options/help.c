@@ -5,8 +5,8 @@
 #define TERMINAL_WIDTH 100
 #define TEXT_COLUMN 34
 
-static void append_flag(const struct command *command, const struct option *option,
-                        struct buffer *out)
+void help_append_flag(const struct command *command, const struct option *option,
+                      struct buffer *out)
 {
     if (option->letter) {
         buffer_printf(out, "-%c, ", option->letter);
@@ -24,7 +24,7 @@ static void append_flag(const struct command *command, const struct option *opti
     }
 }
 
-static void append_meaning(const struct option *option, struct buffer *out)
+void help_append_meaning(const struct option *option, struct buffer *out)
 {
     buffer_append_text(out, option->help);
     if (option->choices || option->choice_at) {
@@ -33,7 +33,7 @@ static void append_meaning(const struct option *option, struct buffer *out)
     }
 }
 
-static const char *default_of(const struct option *option)
+const char *help_default(const struct option *option)
 {
     if (option->type != &option_switch) {
         return option->fallback;
@@ -74,12 +74,12 @@ static void append_terminal_row(const struct command *command, const struct opti
         buffer_printf(out, "  %s (variable only)", variable);
     } else {
         buffer_append_text(out, option->letter || option->letters ? "  " : "      ");
-        append_flag(command, option, out);
+        help_append_flag(command, option, out);
     }
     struct buffer text = {0};
-    append_meaning(option, &text);
+    help_append_meaning(option, &text);
     if (option->fallback || option_has_no_form(command, option)) {
-        buffer_printf(&text, " (default: %s)", default_of(option));
+        buffer_printf(&text, " (default: %s)", help_default(option));
     }
     if (option->variable && !option->variable_only) {
         buffer_printf(&text, " [%s]", option->variable);
@@ -94,7 +94,7 @@ static bool is_refused(const struct command *command, const struct option *optio
     return command_refusal(command, option->name) != NULL;
 }
 
-static size_t count_refused(const struct command *command, const struct option_section *section)
+size_t help_count_refused(const struct command *command, const struct option_section *section)
 {
     size_t count = 0;
     for (size_t row = 0; row < section->count; row++) {
@@ -103,9 +103,8 @@ static size_t count_refused(const struct command *command, const struct option_s
     return count;
 }
 
-/* Such as ", without `--burst`, `--stages`". */
-static void append_exceptions(const struct command *command, const struct option_section *section,
-                              struct buffer *out)
+void help_append_exceptions(const struct command *command, const struct option_section *section,
+                            struct buffer *out)
 {
     const char *lead = ", without";
     for (size_t row = 0; row < section->count; row++) {
@@ -125,7 +124,7 @@ void help_for_terminal(const struct command *command, struct buffer *out)
     }
     for (size_t i = 0; i < command->section_count; i++) {
         const struct option_section *section = command->sections[i].section;
-        if (count_refused(command, section) < section->count) {
+        if (help_count_refused(command, section) < section->count) {
             buffer_printf(out, "\n%s:\n", section->title);
         }
         for (size_t row = 0; row < section->count; row++) {
@@ -152,6 +151,29 @@ void help_for_terminal(const struct command *command, struct buffer *out)
                   variable);
 }
 
+void help_append_bounds(const struct option *option, struct buffer *out)
+{
+    if (option->min) {
+        buffer_printf(out, " At least %s.", option->min);
+    }
+    if (option->max && strcmp(option->max, "inf") != 0) {
+        buffer_printf(out, " At most %s.", option->max);
+    }
+}
+
+/* A bar ends a cell, even within code. */
+static void append_flag_cell(const struct command *command, const struct option *option,
+                             struct buffer *out)
+{
+    struct buffer flag = {0};
+    help_append_flag(command, option, &flag);
+    for (const char *at = buffer_text(&flag); *at; at++) {
+        buffer_printf(out, "%s%c", *at == '|' ? "\\" : "", *at);
+    }
+    out->failed |= flag.failed;
+    buffer_free(&flag);
+}
+
 static void append_manual_row(const struct command *command, const struct option *option,
                               struct buffer *out)
 {
@@ -163,23 +185,18 @@ static void append_manual_row(const struct command *command, const struct option
         buffer_printf(out, "| | `%s` | |", variable);
     } else {
         buffer_append_text(out, "| `");
-        append_flag(command, option, out);
+        append_flag_cell(command, option, out);
         buffer_printf(out, "` | `%s` | `%s` |", variable, key);
     }
-    buffer_printf(out, " %s | ", default_of(option) ? default_of(option) : "");
-    append_meaning(option, out);
+    buffer_printf(out, " %s | ", help_default(option) ? help_default(option) : "");
+    help_append_meaning(option, out);
     buffer_append_text(out, ".");
-    if (option->min) {
-        buffer_printf(out, " At least %s.", option->min);
-    }
-    if (option->max && strcmp(option->max, "inf") != 0) {
-        buffer_printf(out, " At most %s.", option->max);
-    }
+    help_append_bounds(option, out);
     buffer_append_text(out, " |\n");
 }
 
-static const struct command *first_with(const struct command *const *commands,
-                                        const struct option_section *section)
+const struct command *help_first_with(const struct command *const *commands,
+                                      const struct option_section *section)
 {
     for (; *commands; commands++) {
         for (size_t i = 0; i < (*commands)->section_count; i++) {
@@ -202,18 +219,18 @@ static void append_manual_command(const struct command *const *commands,
     bool shares = false;
     for (size_t i = 0; i < command->section_count; i++) {
         const struct option_section *section = command->sections[i].section;
-        const struct command *first = first_with(commands, section);
-        if (first && first != command && count_refused(command, section) < section->count) {
+        const struct command *first = help_first_with(commands, section);
+        if (first && first != command && help_count_refused(command, section) < section->count) {
             buffer_printf(out, "%s- %s: as for [throng %s](#throng-%s)", shares ? "" : "\n",
                           section->title, first->name, first->name);
-            append_exceptions(command, section, out);
+            help_append_exceptions(command, section, out);
             buffer_append_text(out, ".\n");
             shares = true;
         }
     }
     for (size_t i = 0; i < command->section_count; i++) {
         const struct option_section *section = command->sections[i].section;
-        if (first_with(commands, section) != command) {
+        if (help_first_with(commands, section) != command) {
             continue;
         }
         buffer_printf(out,

@@ -78,6 +78,9 @@ extern const struct option_type option_token;       /* char *: a secret, such as
 #define OPTION_REDACTED "***"
 #define OPTION_LEFT_OUT "\"" OPTION_REDACTED "\" stands for a secret that was left out of a result"
 
+/* The first spelling of a choice; empty past the last. */
+struct span option_choice_spelling(const struct option *option, size_t index);
+
 /* Appends "a, b or c", or nothing if the option has no choices. */
 void option_list_choices(const struct option *option, struct buffer *out);
 

@@ -49,11 +49,16 @@ static const char *choice_at(const struct option *option, size_t index)
                              : NULL;
 }
 
-static void choice_name(const struct option *option, size_t index, char name[CHOICE_CAPACITY])
+struct span option_choice_spelling(const struct option *option, size_t index)
 {
     const char *spellings = choice_at(option, index);
-    spellings = spellings ? spellings : "";
-    snprintf(name, CHOICE_CAPACITY, "%.*s", (int)strcspn(spellings, "|"), spellings);
+    return spellings ? (struct span){spellings, strcspn(spellings, "|")} : span_of("");
+}
+
+static void choice_name(const struct option *option, size_t index, char name[CHOICE_CAPACITY])
+{
+    struct span spelling = option_choice_spelling(option, index);
+    snprintf(name, CHOICE_CAPACITY, "%.*s", (int)spelling.size, spelling.data);
 }
 
 void option_list_choices(const struct option *option, struct buffer *out)

@@ -85,7 +85,7 @@ static const struct option_type source_type = {
     .release = release_source,
 };
 static const struct option_type tokenizer_type = {
-    .placeholder = "NAME",
+    .placeholder = "FILE|NAME",
     .parse = option_parse_text,
     .record = option_record_text,
     .release = release_tokenizer,

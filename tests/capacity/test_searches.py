@@ -1,9 +1,6 @@
-"""Whole searches against the simulator, among them the guide's."""
+"""Whole searches against the simulator."""
 
-import os
-import re
-
-from harness import ROOT, THRONG, strict_json
+from harness import strict_json
 
 PATIENCE_S = 200
 
@@ -31,27 +28,3 @@ def test_a_generator_without_descriptors_is_not_taken_for_the_server(lab):
     errors = study["points"][-1]["result"]["whole_run"]["errors"]
     assert {error["kind"] for error in errors} == {"client_limit"}
     assert "saturated the generator" in search.stdout
-
-
-def test_the_guide_leads_to_users_and_their_cost(lab):
-    page = (ROOT / "docs" / "guide.md").read_text()
-    sim = lab.sim(re.search(r"`throng sim ([^`]*)`", page)[1])
-    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    assert script.count("http://127.0.0.1:8000") == 1
-    env = {
-        "PATH": f"{THRONG.parent}:{os.environ['PATH']}",
-        "THRONG_RUN_TIME": "7s",
-        "THRONG_STEADY_STATE": "3s",
-        "THRONG_STOP_TIMEOUT": "3s",
-        "THRONG_AUTO_POINTS": "3",
-        "THRONG_RESOLUTION": "25%",
-    }
-    shell = lab.start("sh", "-ec", script.replace("http://127.0.0.1:8000", sim.url), env=env)
-    shell.wait(0, PATIENCE_S)
-    best = strict_json((lab.folder / "capacity.json").read_text())["search"]["highest_passing"]
-    # A reply takes a second, so a few users beyond the 32 slots wait too long for one.
-    assert 20 <= best["users"] < 64
-    cost = 2.50 / 3600 / best["output_tokens_per_s"] * 1e6
-    assert abs(best["cost_per_million_output_tokens"] / cost - 1) < 1e-9
-    assert re.search(rf"Capacity {best['users']} users .* A user costs", shell.output)
-    assert all((lab.folder / name).exists() for name in ("sweep.html", "today.json"))

@@ -35,9 +35,9 @@ def test_the_build_context_holds_only_sources(tmp_path):
     make_context(tmp_path)
     others = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()}
     others = {path for path in others if not path.endswith((".c", ".h", ".inc"))}
-    built_in = ("worker/script/lua/", "master/report/html/assets/")
+    built_in = ("worker/script/lua/", "master/report/html/assets/", "cli/describe/completion.")
     others = {path for path in others if not path.startswith(built_in)}
-    assert others == {"Makefile", "deploy/checks.mk", "scripts/packages.sh"}
+    assert others == {"Makefile", "deploy/checks.mk", "deploy/install.mk", "scripts/packages.sh"}
 
 
 def test_image_is_small_and_has_no_compiler(builder, image, capsys):
