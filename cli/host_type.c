@@ -4,9 +4,9 @@
 #include <sys/un.h>
 
 #include "common/base/text.h"
+#include "common/link/link.h"
 
 #define LONGEST_HOST 253
-#define IPC_PREFIX "ipc://"
 
 static bool parse_host(const struct option *option, const char *text, void *field,
                        struct error *error)
@@ -31,13 +31,13 @@ static bool parse_host(const struct option *option, const char *text, void *fiel
 static bool parse_host_or_ipc(const struct option *option, const char *text, void *field,
                               struct error *error)
 {
-    if (!span_starts_with(span_of(text), IPC_PREFIX)) {
+    if (!span_starts_with(span_of(text), LINK_IPC_PREFIX)) {
         return parse_host(option, text, field, error);
     }
-    size_t size = strlen(text) - strlen(IPC_PREFIX);
+    size_t size = strlen(text) - strlen(LINK_IPC_PREFIX);
     size_t longest = sizeof((struct sockaddr_un){0}.sun_path) - 1;
     if (size == 0 || size > longest) {
-        return error_set(error, "give a path of 1 to %zu bytes after " IPC_PREFIX, longest);
+        return error_set(error, "give a path of 1 to %zu bytes after " LINK_IPC_PREFIX, longest);
     }
     return text_replace(field, text) || error_out_of_memory(error);
 }

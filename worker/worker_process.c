@@ -41,7 +41,7 @@ struct process {
 /* `throng run` shares the terminal with its workers, and speaks for them. */
 static bool is_local(const struct process *process)
 {
-    return span_starts_with(span_of(process->config->master_host), "ipc://");
+    return span_starts_with(span_of(process->config->master_host), LINK_IPC_PREFIX);
 }
 
 static void send_to_master(void *context, struct span message)

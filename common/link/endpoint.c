@@ -24,8 +24,8 @@ struct host {
 
 static const char *ipc_path(const struct link_address *address)
 {
-    bool is_ipc = span_starts_with(span_of(address->host), IPC_PREFIX);
-    return is_ipc ? address->host + strlen(IPC_PREFIX) : NULL;
+    bool is_ipc = span_starts_with(span_of(address->host), LINK_IPC_PREFIX);
+    return is_ipc ? address->host + strlen(LINK_IPC_PREFIX) : NULL;
 }
 
 static bool is_word(const char *text)

@@ -6,8 +6,6 @@
 #include "common/base/error.h"
 #include "common/link/link.h"
 
-#define IPC_PREFIX "ipc://"
-
 /* A link address as ZeroMQ spells it. */
 struct endpoint {
     char text[300];

@@ -194,8 +194,8 @@ static bool start_listening(struct link *link, const struct link_address *addres
     if (zmq_bind(link->messages.socket, link->endpoint.text) != 0) {
         return endpoint_explain_bind(address, zmq_errno(), error);
     }
-    link->owns_socket_file = span_starts_with(span_of(link->endpoint.text), IPC_PREFIX) &&
-                             link->endpoint.text[strlen(IPC_PREFIX)] != '@';
+    link->owns_socket_file = span_starts_with(span_of(link->endpoint.text), LINK_IPC_PREFIX) &&
+                             link->endpoint.text[strlen(LINK_IPC_PREFIX)] != '@';
     char bound[sizeof link->endpoint.text];
     size_t size = sizeof bound;
     if (zmq_getsockopt(link->messages.socket, ZMQ_LAST_ENDPOINT, bound, &size) != 0) {
@@ -317,7 +317,7 @@ void link_close(struct link **link, int64_t linger_ns)
            zmq_errno() == EINTR) {
     }
     if (closing->owns_socket_file) {
-        (void)unlink(closing->endpoint.text + strlen(IPC_PREFIX));
+        (void)unlink(closing->endpoint.text + strlen(LINK_IPC_PREFIX));
     }
     free(closing);
     *link = NULL;

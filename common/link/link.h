@@ -12,6 +12,7 @@
  * It never blocks, reconnects by itself, and may lose messages meanwhile. */
 struct link;
 
+#define LINK_IPC_PREFIX "ipc://"
 #define LINK_MAX_MESSAGE_BYTES (256 * 1024)
 #define LINK_MAX_PEER_BYTES 255
 

@@ -9,8 +9,8 @@
 
 #include "common/base/child.h"
 #include "common/base/exit_code.h"
+#include "common/link/link.h"
 
-#define ADDRESS_SCHEME "ipc://"
 #define GRACE_NS NS_PER_S
 
 static bool make_folder(struct local_workers *workers, const char *parent)
@@ -37,13 +37,13 @@ bool local_workers_make_address(struct local_workers *workers, struct error *err
             "writable folder with a short path",
             strerror(errno));
     }
-    snprintf(workers->address, sizeof workers->address, ADDRESS_SCHEME "%s/link", workers->folder);
+    snprintf(workers->address, sizeof workers->address, LINK_IPC_PREFIX "%s/link", workers->folder);
     return true;
 }
 
 const char *local_workers_socket_path(const struct local_workers *workers)
 {
-    return workers->address + strlen(ADDRESS_SCHEME);
+    return workers->address + strlen(LINK_IPC_PREFIX);
 }
 
 static bool start_one(struct local_workers *workers, char *program, char **environment)

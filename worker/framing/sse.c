@@ -74,10 +74,9 @@ static enum sse_status end_event(struct feed *feed)
 
 static struct span without_byte_order_mark(struct sse *sse, struct span line)
 {
-    static const char mark[] = "\xEF\xBB\xBF";
-    bool marked = !sse->past_first_line && span_starts_with(line, mark);
+    bool is_first = !sse->past_first_line;
     sse->past_first_line = true;
-    return marked ? span_after(line, sizeof mark - 1) : line;
+    return is_first ? span_without_byte_order_mark(line) : line;
 }
 
 /* The two ways in which servers report errors outside the format. */

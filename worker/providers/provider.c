@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "common/url.h"
+
 #define MODEL_LIST .info_paths = {"/v1/models"}
 #define GENERATE(path) .paths[WORK_GENERATE] = (path)
 #define EMBEDDINGS(path) .paths[WORK_EMBEDDINGS] = (path)
@@ -25,7 +27,7 @@
 #define OPENAI_SAMPLING BASIC_SAMPLING, PENALTIES, SETTING(LOGPROBS, "logprobs")
 #define WIDER_SAMPLING OPENAI_SAMPLING, TOP_K, SETTING(MIN_P, "min_p")
 
-#define TRITON_MODEL "/v2/models/" PROVIDER_MODEL_MARK
+#define TRITON_MODEL URL_TRITON_MODELS PROVIDER_MODEL_MARK
 #define TRITON                                                                        \
     .info_paths = {TRITON_MODEL}, .default_model = "ensemble", .echoes_prompt = true, \
     BASIC_SAMPLING, TOP_K, PENALTIES, REPETITION, SETTING(LOGPROBS, "return_log_probs")

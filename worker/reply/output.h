@@ -107,9 +107,12 @@ bool output_is_finished(const struct output *output);
 int64_t output_tokens(const struct output *output);
 bool output_tokens_are_known(const struct output *output);
 
-/* A choice's tokens after its first event. A total for all choices is divided as their events were.
- */
-double output_later_tokens(const struct output *output, const struct choice_output *choice);
+/* Whether its tokens came in events, and so have times of their own. */
+bool output_is_streamed(const struct output *output);
+
+/* A choice's time for each token after its first event, or NaN if there were none. A total for all
+ * choices is divided as their events were. */
+double output_tpot_ms(const struct output *output, const struct choice_output *choice);
 
 /* At the end: empty events after the last text were tokens, if the final count has room for them.
  */

@@ -49,7 +49,7 @@ static double choice_tokens(const struct output *output, const struct choice_out
                                        : scaled(output, choice->guessed_tokens);
 }
 
-double output_later_tokens(const struct output *output, const struct choice_output *choice)
+static double later_tokens(const struct output *output, const struct choice_output *choice)
 {
     /* Reasoning that was counted and never sent came before the first event. */
     bool has_hidden_reasoning = output->reasoning_tokens > 0 &&
@@ -59,11 +59,24 @@ double output_later_tokens(const struct output *output, const struct choice_outp
     return choice_tokens(output, choice) - hidden - (double)choice->first_event_tokens;
 }
 
+bool output_is_streamed(const struct output *output)
+{
+    return !output->is_whole && output->output_events > 0;
+}
+
+double output_tpot_ms(const struct output *output, const struct choice_output *choice)
+{
+    double tokens = later_tokens(output, choice);
+    return choice->token_events > 1 && tokens > 0
+               ? ns_to_ms(max_i64(choice->last_token_ns - choice->first_token_ns, 0)) / tokens
+               : NAN;
+}
+
 void output_time_textless_tail(struct output *output)
 {
     for (struct choice_output *choice = output->choices;
          choice < output->choices + output->capacity; choice++) {
-        double unseen = output_later_tokens(output, choice) -
+        double unseen = later_tokens(output, choice) -
                         (double)(choice->guessed_tokens - choice->first_event_tokens);
         if (choice->empty_events > 1 && !choice->has_running_count &&
             unseen >= (double)choice->empty_events) {

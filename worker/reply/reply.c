@@ -228,7 +228,7 @@ static bool is_success(const struct reply *reply, int status)
 /* By its first byte, since servers mislabel bodies and some ignore the wish for a stream. */
 static enum reply_form form_of(const struct reply_terms *terms, struct span *bytes)
 {
-    static const char blank_or_byte_order_mark[] = " \t\r\n\xEF\xBB\xBF";
+    static const char blank_or_byte_order_mark[] = " \t\r\n" BYTE_ORDER_MARK;
     bool expects_objects = terms->asks_for_stream && terms->api->framing == FRAMING_JSON_OBJECTS;
     for (size_t i = 0; i < bytes->size; i++) {
         char byte = bytes->data[i];

@@ -3,7 +3,6 @@
 #include "common/json/scanner.h"
 
 #define OPENING "<think>"
-#define CLOSING "</think>"
 
 static bool may_hold_tag(const struct thinking *thinking, struct span raw)
 {
@@ -17,7 +16,7 @@ static bool may_hold_tag(const struct thinking *thinking, struct span raw)
 static void take_byte(struct thinking *thinking, char byte)
 {
     bool is_undecided = thinking->stage == THINKING_UNDECIDED;
-    const char *tag = is_undecided ? OPENING : CLOSING;
+    const char *tag = is_undecided ? OPENING : THINKING_CLOSING;
     if (byte == tag[thinking->matched]) {
         if (tag[++thinking->matched] == '\0') {
             *thinking = (struct thinking){.stage = is_undecided ? THINKING_INSIDE : THINKING_OVER};

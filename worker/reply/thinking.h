@@ -5,6 +5,8 @@
 
 #include "common/base/span.h"
 
+#define THINKING_CLOSING "</think>"
+
 /* Finds reasoning that a server left in the text: all up to the first </think>, wherever events cut
  * the tags. It starts with <think>, unless the chat template has opened that already; then it is
  * known only in hindsight. All zero is a text that has not begun. */

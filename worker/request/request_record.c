@@ -169,18 +169,9 @@ static void sample_latency(struct request_record *record, size_t from_send, size
     }
 }
 
-/* NaN if it came in one event. */
-static double tpot_ms_of(const struct output *output, const struct choice_output *choice)
-{
-    double later_tokens = output_later_tokens(output, choice);
-    return choice->token_events > 1 && later_tokens > 0
-               ? ns_to_ms(max_i64(choice->last_token_ns - choice->first_token_ns, 0)) / later_tokens
-               : NAN;
-}
-
 static void sample_decoding(struct request_record *record, const struct choice_output *choice)
 {
-    double tpot_ms = tpot_ms_of(&record->reply.output, choice);
+    double tpot_ms = output_tpot_ms(&record->reply.output, choice);
     if (tpot_ms >= 0) {
         sample(record, SERIES_TPOT_MS, tpot_ms);
     }
@@ -216,7 +207,7 @@ static void sample_latency_per(struct request_record *record, size_t series, int
 static void sample_text(struct request_record *record)
 {
     const struct output *output = &record->reply.output;
-    if (!output->is_whole && output->output_events > 0) {
+    if (output_is_streamed(output)) {
         sample_stream(record);
     } else {
         count_if(record, SERIES_UNTIMED_REPLIES, record->reply.terms.asks_for_stream);
@@ -266,13 +257,13 @@ static bool exceeds(double value_ms, double limit_ms)
 static void judge_goodput(struct request_record *record, const struct plan *plan)
 {
     const struct output *output = &record->reply.output;
-    bool is_streamed = !output->is_whole && output->output_events > 0;
+    bool is_streamed = output_is_streamed(output);
     int64_t first_ns = is_streamed ? output->first_token_ns : output->last_token_ns;
     bool is_good =
         !exceeds(ns_to_ms(first_ns - record->sent_ns), plan->goodput_ttft_ms) &&
         !exceeds(ns_to_ms(output->last_token_ns - record->sent_ns), plan->goodput_e2e_ms);
     for (int64_t i = 0; is_good && is_streamed && i < output->terms.choices; i++) {
-        is_good = !exceeds(tpot_ms_of(output, &output->choices[i]), plan->goodput_tpot_ms);
+        is_good = !exceeds(output_tpot_ms(output, &output->choices[i]), plan->goodput_tpot_ms);
     }
     count_if(record, SERIES_GOOD, is_good);
     if (is_good) {

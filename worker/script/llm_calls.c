@@ -7,22 +7,18 @@
 
 /* For a server that does not count them. English, in the common vocabularies. */
 #define BYTES_PER_TOKEN 4
-#define UNSTATED_OUTPUT_TOKENS 256
 
 static void describe_timing(lua_State *thread, const struct request_record *record)
 {
     const struct output *output = &record->reply.output;
-    const struct choice_output *choice = output->choices;
-    if (output->is_whole || output->output_events == 0) {
+    if (!output_is_streamed(output)) {
         return;
     }
     reply_set_number(thread, "ttft_ms",
                      ns_to_ms(max_i64(output->first_token_ns - record->sent_ns, 0)));
-    double later_tokens = output_later_tokens(output, choice);
-    if (choice->token_events > 1 && later_tokens > 0) {
-        reply_set_number(thread, "tpot_ms",
-                         ns_to_ms(max_i64(choice->last_token_ns - choice->first_token_ns, 0)) /
-                             later_tokens);
+    double tpot_ms = output_tpot_ms(output, output->choices);
+    if (tpot_ms >= 0) {
+        reply_set_number(thread, "tpot_ms", tpot_ms);
     }
 }
 
@@ -79,7 +75,7 @@ static int64_t max_tokens_of(lua_State *thread, const struct plan *plan, struct 
 {
     int64_t given = (int64_t)request_number(thread, "max_tokens", 1, PLAN_MAX_TOKENS);
     if (given > 0 || plan->max_tokens == 0) {
-        return given > 0 ? given : UNSTATED_OUTPUT_TOKENS;
+        return given > 0 ? given : LENGTHS_UNSTATED_OUTPUT_TOKENS;
     }
     return output_length_for(plan, (int64_t)(random_next(&strand->random) >> 2));
 }
@@ -117,11 +113,9 @@ static int send_llm(lua_State *thread)
     struct script_call *call = calls_next(thread, users);
     const struct place *place = NULL;
     struct error error;
-    size_t unused;
     const struct variant *variant =
         variants_find(users->variants, request_text_or_empty(thread, "wishes"), &error);
-    if (!variant ||
-        (variant->url && !(place = places_find(users->places, variant->url, &unused, &error)))) {
+    if (!variant || (variant->url && !(place = places_find(users->places, variant->url, &error)))) {
         vm_raise(thread, "%s", error.message);
     }
     struct request_content content = read_content(thread, variant, strand);
@@ -136,8 +130,7 @@ static int send_llm(lua_State *thread)
 
     /* The variant may be gone before the reply is. */
     place = place ? place : places_target(users->places, content.target);
-    const char *path = order.request.url + strlen("http://");
-    path += strcspn(path + 1, "/") + 1;
+    const char *path = order.request.url + places_origin_size(order.request.url);
     buffer_clear(&call->place);
     buffer_append(&call->place, path, strlen(path) + 1);
     buffer_append_text(&call->place, order.facts.source);

@@ -11,7 +11,7 @@ struct places {
     size_t target_count;
 };
 
-static size_t origin_size(const char *url)
+size_t places_origin_size(const char *url)
 {
     const char *authority = strstr(url, "://");
     authority = authority ? authority + strlen("://") : url;
@@ -41,7 +41,7 @@ static bool add_place(struct places *places, const char *url, bool keeps_path)
         buffer_printf(&shown, ":%ld", where.port);
     }
     struct place place = {
-        .origin = strndup(url, origin_size(url)),
+        .origin = strndup(url, places_origin_size(url)),
         .shown = shown.data,
         .prefix = strndup(where.path, keeps_path ? sizeof where.path : where.root_size),
         .query = strndup(query, strcspn(query, "#")),
@@ -84,10 +84,9 @@ const struct place *places_target(const struct places *places, size_t target)
     return &places->all[target];
 }
 
-const struct place *places_find(struct places *places, const char *url, size_t *path_at,
-                                struct error *error)
+const struct place *places_find(struct places *places, const char *url, struct error *error)
 {
-    struct span origin = {url, *path_at = origin_size(url)};
+    struct span origin = {url, places_origin_size(url)};
     for (size_t i = 0; i < places->count; i++) {
         if (span_is(origin, places->all[i].origin)) {
             return &places->all[i];

@@ -23,8 +23,10 @@ void places_destroy(struct places **places);
 
 const struct place *places_target(const struct places *places, size_t target);
 
-/* For a whole URL, whose path then begins at `*path_at`. NULL if it is bad, or one too many. */
-const struct place *places_find(struct places *places, const char *url, size_t *path_at,
-                                struct error *error);
+/* Where the path of a whole URL begins. */
+size_t places_origin_size(const char *url);
+
+/* For a whole URL. NULL if it is bad, or one too many. */
+const struct place *places_find(struct places *places, const char *url, struct error *error);
 
 #endif

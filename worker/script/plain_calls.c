@@ -34,14 +34,14 @@ static const struct place *resolve(lua_State *thread, const struct script_user *
     const struct place *place = places_target(user->users->places, target_of(user));
     bool is_relative = url.size == 0 || url.data[0] == '/' || url.data[0] == '?';
     struct error error;
-    size_t path_at = 0;
+    size_t path_at = is_relative ? 0 : places_origin_size(url.data);
     if (url.size > MAX_PATH_BYTES) {
         vm_raise(thread, "a URL may have up to %d KB", MAX_PATH_BYTES >> 10);
     }
     if (!is_relative && !strstr(url.data, "://")) {
         vm_raise(thread, "a path must begin with /, and a whole URL with http:// or https://");
     }
-    if (!is_relative && !(place = places_find(user->users->places, url.data, &path_at, &error))) {
+    if (!is_relative && !(place = places_find(user->users->places, url.data, &error))) {
         vm_raise(thread, "%s", error.message);
     }
     bool follows_host = is_relative && request_number(thread, "redirects", 0, INT32_MAX) == 0;

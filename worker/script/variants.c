@@ -203,8 +203,7 @@ const struct variant *variants_find(struct variants *variants, struct span wishe
                                     struct error *error)
 {
     for (struct kept *kept = variants->kept; kept < variants->kept + KEPT_VARIANTS; kept++) {
-        if (kept->key.size == wishes.size &&
-            memcmp(kept->key.data, wishes.data, wishes.size) == 0) {
+        if (kept->wishes && span_equals(buffer_span(&kept->key), wishes)) {
             return &kept->variant;
         }
     }

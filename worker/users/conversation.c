@@ -3,8 +3,6 @@
 #include "worker/counting/history_count.h"
 #include "worker/providers/messages.h"
 
-#define END_OF_REASONING "</think>"
-
 void conversation_say(struct conversation *conversation, struct request_content *content)
 {
     messages_append_user(content, content->turn == 0, &conversation->messages);
@@ -16,8 +14,8 @@ void conversation_say(struct conversation *conversation, struct request_content 
 void conversation_hear(struct conversation *conversation, const struct output *output)
 {
     struct span answer = buffer_span(&output->texts[0].answer);
-    const char *tag = memmem(answer.data, answer.size, END_OF_REASONING, strlen(END_OF_REASONING));
-    size_t reasoning = tag ? (size_t)(tag - answer.data) + strlen(END_OF_REASONING) : 0;
+    const char *tag = memmem(answer.data, answer.size, THINKING_CLOSING, strlen(THINKING_CLOSING));
+    size_t reasoning = tag ? (size_t)(tag - answer.data) + strlen(THINKING_CLOSING) : 0;
     if (output->choices[0].thinking.stage == THINKING_INSIDE) {
         reasoning = answer.size;
     }

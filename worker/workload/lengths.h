@@ -5,7 +5,8 @@
 
 #include "common/plan.h"
 
-#define LENGTHS_SEPARATOR_TOKENS 1 /* between a query and a document */
+#define LENGTHS_SEPARATOR_TOKENS 1         /* between a query and a document */
+#define LENGTHS_UNSTATED_OUTPUT_TOKENS 256 /* where neither -o nor a sample says */
 
 /* The tokens that request `index` sends and asks for: at least 1, and at most the cap. */
 int64_t input_length_for(const struct plan *plan, int64_t index);

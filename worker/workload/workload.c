@@ -8,7 +8,6 @@
 /* Beyond what any run reaches, and short of where prompts begin to repeat. */
 #define FIRST_UNCOUNTED_PROMPT INT64_C(200000000000)
 #define LONGEST_QUERY_TOKENS 32
-#define UNSTATED_OUTPUT_TOKENS 256
 
 bool workload_init(struct workload *workload, const struct plan *plan)
 {
@@ -190,7 +189,7 @@ static int64_t output_tokens_for(const struct plan *plan, int64_t number, int64_
     if (plan->max_tokens > 0) {
         return output_length_for(plan, number);
     }
-    int64_t tokens = stated > 0 ? stated : UNSTATED_OUTPUT_TOKENS;
+    int64_t tokens = stated > 0 ? stated : LENGTHS_UNSTATED_OUTPUT_TOKENS;
     return plan->max_tokens_cap > 0 ? min_i64(tokens, plan->max_tokens_cap) : tokens;
 }
 
