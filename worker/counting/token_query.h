@@ -1,9 +1,8 @@
 #ifndef TOKEN_QUERY_H
 #define TOKEN_QUERY_H
 
-#include "common/base/loop.h"
 #include "worker/request/credentials.h"
-#include "worker/transport/transport.h"
+#include "worker/transport/inquiry.h"
 
 /* One question at a time to the first server's /tokenize. Lives in its owner, which zeroes it and
  * sets the first five members. */
@@ -15,11 +14,8 @@ struct token_query {
     /* Never from inside start. The count is negative if the server gave none. */
     void (*on_counted)(struct token_query *query, int64_t tokens);
 
-    char *url;
     struct buffer body;
-    struct buffer answer;
-    struct transfer transfer;
-    struct timer deadline;
+    struct inquiry inquiry;
 };
 
 void token_query_start(struct token_query *query, struct span text, bool adds_special);

@@ -8,7 +8,6 @@
 #include "common/url.h"
 
 #define PATIENCE_NS (30 * NS_PER_S)
-#define MAX_ANSWER_BYTES (1024 * 1024)
 #define MAX_SLOTS 1024
 /* vLLM and SGLang decline while they still hold a request. */
 #define MAX_RETRIES 4
@@ -25,25 +24,11 @@ static const struct cache_endpoint endpoints[] = {
     {"llamacpp", NULL, "llama-server erases slots only with --slot-save-path"},
 };
 
-static void finish(struct cache_reset *reset, const struct error *failure)
-{
-    loop_cancel(reset->preparation->probe.loop, &reset->deadline);
-    reset->on_done(reset, failure);
-}
-
 static void fail(struct cache_reset *reset, const char *cause)
 {
     struct error failure;
     error_set(&failure, "%s", cause);
-    finish(reset, &failure);
-}
-
-static bool on_bytes(struct transfer *transfer, struct span bytes, struct arrival arrival)
-{
-    (void)arrival;
-    struct buffer *answer = &CONTAINER_OF(transfer, struct cache_reset, transfer)->answer;
-    buffer_append(answer, bytes.data, bytes.size);
-    return !answer->failed && answer->size <= MAX_ANSWER_BYTES;
+    reset->on_done(reset, &failure);
 }
 
 static bool counts_slots(const struct cache_reset *reset)
@@ -54,7 +39,8 @@ static bool counts_slots(const struct cache_reset *reset)
 /* False if the answer is no success after all. */
 static bool take_answer(struct cache_reset *reset)
 {
-    json_t *answer = json_loadb(buffer_text(&reset->answer), reset->answer.size, 0, NULL);
+    struct span text = buffer_span(&reset->inquiry.answer);
+    json_t *answer = json_loadb(text.data, text.size, 0, NULL);
     int64_t slots = json_integer_value(json_object_get(answer, "total_slots"));
     bool was_declined = json_is_false(json_object_get(answer, "success"));
     json_decref(answer);
@@ -69,13 +55,11 @@ static bool take_answer(struct cache_reset *reset)
     return !was_declined;
 }
 
-static void on_end(struct transfer *transfer, enum transfer_end end, const char *cause,
-                   struct arrival arrival)
+static void on_end(struct inquiry *inquiry, enum transfer_end end, const char *cause)
 {
-    (void)arrival;
-    struct cache_reset *reset = CONTAINER_OF(transfer, struct cache_reset, transfer);
+    struct cache_reset *reset = CONTAINER_OF(inquiry, struct cache_reset, inquiry);
     struct loop *loop = reset->preparation->probe.loop;
-    int status = transfer->status;
+    int status = inquiry->status;
     struct error failure;
     if (end != TRANSFER_COMPLETE) {
         fail(reset, cause);
@@ -88,17 +72,8 @@ static void on_end(struct transfer *transfer, enum transfer_end end, const char 
     } else {
         error_set(&failure, "the server answered with status %d; %s", status,
                   reset->endpoint->advice);
-        finish(reset, &failure);
+        reset->on_done(reset, &failure);
     }
-}
-
-static void on_deadline(struct timer *timer)
-{
-    struct cache_reset *reset = CONTAINER_OF(timer, struct cache_reset, deadline);
-    const struct probe *probe = &reset->preparation->probe;
-    probe->transport->cancel(probe->transport, &reset->transfer);
-    loop_cancel(probe->loop, &reset->next);
-    fail(reset, "the server did not answer in time");
 }
 
 /* The caller frees it. NULL if memory runs out. */
@@ -128,20 +103,20 @@ static void ask_next(struct timer *timer)
         return;
     }
     if (reset->target == preparation->plan.urls.count) {
-        finish(reset, NULL);
+        reset->on_done(reset, NULL);
         return;
     }
-    free(reset->url);
-    reset->url = next_url(reset);
-    reset->transfer = (struct transfer){.on_bytes = on_bytes, .on_end = on_end};
-    buffer_clear(&reset->answer);
-    struct http_request request = {.url = reset->url,
-                                   .headers = &preparation->credentials.headers,
-                                   .body = counts_slots(reset) ? (struct span){0} : span_of("{}")};
-    struct transport *transport = preparation->probe.transport;
-    if (!reset->url || !transport->start(transport, &reset->transfer, &request)) {
-        fail(reset, "out of memory");
-    }
+    struct inquiry_terms terms = {
+        .loop = preparation->probe.loop,
+        .transport = preparation->probe.transport,
+        .url = next_url(reset),
+        .request = {.headers = &preparation->credentials.headers,
+                    .body = counts_slots(reset) ? (struct span){0} : span_of("{}")},
+        .deadline_ns = reset->deadline_ns,
+        .late_cause = "the server did not answer in time",
+        .on_end = on_end,
+    };
+    inquiry_start(&reset->inquiry, &terms);
 }
 
 void cache_reset_start(struct cache_reset *reset)
@@ -153,20 +128,15 @@ void cache_reset_start(struct cache_reset *reset)
         }
     }
     reset->next.on_due = ask_next;
-    reset->deadline.on_due = on_deadline;
+    reset->deadline_ns = loop_now_ns(loop) + PATIENCE_NS;
     loop_arm(loop, &reset->next, 0);
-    loop_arm(loop, &reset->deadline, loop_now_ns(loop) + PATIENCE_NS);
 }
 
 void cache_reset_free(struct cache_reset *reset)
 {
     if (reset->preparation) {
-        const struct probe *probe = &reset->preparation->probe;
-        probe->transport->cancel(probe->transport, &reset->transfer);
-        loop_cancel(probe->loop, &reset->next);
-        loop_cancel(probe->loop, &reset->deadline);
+        loop_cancel(reset->preparation->probe.loop, &reset->next);
     }
-    free(reset->url);
-    buffer_free(&reset->answer);
+    inquiry_free(&reset->inquiry);
     *reset = (struct cache_reset){0};
 }

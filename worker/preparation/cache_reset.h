@@ -15,11 +15,9 @@ struct cache_reset {
     int64_t slot; /* these two for llama.cpp; no slots until it has told */
     int64_t slots;
     int retries;
-    char *url;
-    struct buffer answer;
-    struct transfer transfer;
+    int64_t deadline_ns;
+    struct inquiry inquiry;
     struct timer next;
-    struct timer deadline;
 };
 
 void cache_reset_start(struct cache_reset *reset);

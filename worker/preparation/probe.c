@@ -7,25 +7,10 @@
 #include "worker/providers/detection.h"
 #include "worker/providers/server_message.h"
 
-#define MAX_BODY_BYTES (16 * 1024 * 1024)
-
-static void hang_up(struct probe *probe)
-{
-    if (probe->url) {
-        probe->transport->cancel(probe->transport, &probe->transfer);
-        loop_cancel(probe->loop, &probe->deadline);
-        free(probe->url);
-        probe->url = NULL;
-    }
-}
-
 void probe_stop(struct probe *probe)
 {
-    hang_up(probe);
-    buffer_free(&probe->body);
-    if (probe->next_try.on_due) {
-        loop_cancel(probe->loop, &probe->next_try);
-    }
+    inquiry_free(&probe->inquiry);
+    loop_cancel(probe->loop, &probe->next_try);
 }
 
 void probe_free(struct probe *probe)
@@ -49,7 +34,6 @@ static void conclude_out_of_memory(struct probe *probe)
 
 static void ask_after(struct probe *probe, size_t path, int64_t delay_ns)
 {
-    hang_up(probe);
     probe->path = path;
     loop_arm(probe->loop, &probe->next_try, loop_now_ns(probe->loop) + delay_ns);
 }
@@ -117,12 +101,12 @@ static void note_answer(struct probe *probe)
     struct buffer said = {0};
     struct buffer hidden = {0};
     char quoted[200];
-    server_message_extract(buffer_span(&probe->body), &said);
+    server_message_extract(buffer_span(&probe->inquiry.answer), &said);
     credentials_hide(probe->credentials, buffer_span(&said), &hidden);
     text_sanitize(quoted, sizeof quoted, buffer_span(&hidden));
     buffer_free(&said);
     buffer_free(&hidden);
-    error_set(&probe->first_answer, " (status %d%s%s)", probe->transfer.status,
+    error_set(&probe->first_answer, " (status %d%s%s)", probe->inquiry.status,
               quoted[0] ? ": " : "", quoted);
 }
 
@@ -154,7 +138,8 @@ static bool learn_from_list(struct probe *probe, bool *is_found)
     struct plan *plan = probe->plan;
     struct url_place place;
     struct listed_model listed = {0};
-    struct span list = probe->transfer.status == 200 ? buffer_span(&probe->body) : span_of("");
+    struct span list =
+        probe->inquiry.status == 200 ? buffer_span(&probe->inquiry.answer) : span_of("");
     bool ok = url_locate(base_url(probe), &place) &&
               detection_by_list(list, plan->models.count > 0 ? plan_served_name(plan, 0) : NULL,
                                 &place, &listed);
@@ -203,7 +188,7 @@ static void compare_with_first(struct probe *probe, int status)
     struct listed_model listed = {0};
     struct error text;
     if (!url_locate(base_url(probe), &place) ||
-        !detection_by_list(buffer_span(&probe->body), NULL, &place, &listed)) {
+        !detection_by_list(buffer_span(&probe->inquiry.answer), NULL, &place, &listed)) {
         conclude_out_of_memory(probe);
         return;
     }
@@ -241,7 +226,7 @@ static bool is_still_loading(const struct probe *probe, int status)
 static void take_answer(struct probe *probe)
 {
     struct plan *plan = probe->plan;
-    int status = probe->transfer.status;
+    int status = probe->inquiry.status;
     bool is_found = false;
     if (probe->path == 0) {
         note_answer(probe);
@@ -274,40 +259,22 @@ static void take_answer(struct probe *probe)
         conclude_out_of_memory(probe);
     } else {
         if (status == 200) {
-            probe->server_info = probe->body;
-            probe->body = (struct buffer){0};
+            probe->server_info = probe->inquiry.answer;
+            probe->inquiry.answer = (struct buffer){0};
         }
         go_to_next_target(probe);
     }
 }
 
-static bool on_bytes(struct transfer *transfer, struct span bytes, struct arrival arrival)
+static void on_end(struct inquiry *inquiry, enum transfer_end end, const char *cause)
 {
-    (void)arrival;
-    struct probe *probe = CONTAINER_OF(transfer, struct probe, transfer);
-    buffer_append(&probe->body, bytes.data, bytes.size);
-    return probe->body.size <= MAX_BODY_BYTES;
-}
-
-static void on_end(struct transfer *transfer, enum transfer_end end, const char *cause,
-                   struct arrival arrival)
-{
-    (void)arrival;
-    struct probe *probe = CONTAINER_OF(transfer, struct probe, transfer);
+    struct probe *probe = CONTAINER_OF(inquiry, struct probe, inquiry);
     /* The server has answered already, so a fallback that fails is only one that is not there. */
-    if (end == TRANSFER_COMPLETE || transfer->status != 0 || probe->path > 0) {
+    if (end == TRANSFER_COMPLETE || inquiry->status != 0 || probe->path > 0) {
         take_answer(probe);
     } else {
         take_silence(probe, end, cause);
     }
-}
-
-static void on_deadline(struct timer *timer)
-{
-    struct probe *probe = CONTAINER_OF(timer, struct probe, deadline);
-    probe->transfer.status = 0;
-    on_end(&probe->transfer, TRANSFER_BROKEN, "no answer within " TEXT_OF(PROBE_PATIENCE_S) " s",
-           (struct arrival){0});
 }
 
 static void ask(struct timer *timer)
@@ -320,25 +287,22 @@ static void ask(struct timer *timer)
         conclude_out_of_memory(probe);
         return;
     }
-    buffer_clear(&probe->body);
-    probe->transfer = (struct transfer){.on_bytes = on_bytes, .on_end = on_end};
-    probe->url = address_of(asked_provider(probe), base_url(probe), path, false,
-                            plan->models.count > 0 ? plan_served_name(plan, 0) : "");
-    struct http_request request = {.url = probe->url,
-                                   .method = is_plain ? "HEAD" : NULL,
-                                   .headers = &probe->credentials->headers};
-    if (probe->url && probe->transport->start(probe->transport, &probe->transfer, &request)) {
-        loop_arm(probe->loop, &probe->deadline,
-                 loop_now_ns(probe->loop) + PROBE_PATIENCE_S * NS_PER_S);
-    } else {
-        conclude_out_of_memory(probe);
-    }
+    struct inquiry_terms terms = {
+        .loop = probe->loop,
+        .transport = probe->transport,
+        .url = address_of(asked_provider(probe), base_url(probe), path, false,
+                          plan->models.count > 0 ? plan_served_name(plan, 0) : ""),
+        .request = {.method = is_plain ? "HEAD" : NULL, .headers = &probe->credentials->headers},
+        .deadline_ns = loop_now_ns(probe->loop) + PROBE_PATIENCE_S * NS_PER_S,
+        .late_cause = "no answer within " TEXT_OF(PROBE_PATIENCE_S) " s",
+        .on_end = on_end,
+    };
+    inquiry_start(&probe->inquiry, &terms);
 }
 
 void probe_start(struct probe *probe)
 {
     probe_free(probe);
-    probe->deadline.on_due = on_deadline;
     probe->next_try.on_due = ask;
     probe->give_up_ns = loop_now_ns(probe->loop) + probe->plan->ready_timeout_ns;
     probe->target = 0;

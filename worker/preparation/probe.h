@@ -3,11 +3,10 @@
 
 #include "common/base/error.h"
 #include "common/base/exit_code.h"
-#include "common/base/loop.h"
 #include "common/plan.h"
 #include "worker/providers/provider.h"
 #include "worker/request/credentials.h"
-#include "worker/transport/transport.h"
+#include "worker/transport/inquiry.h"
 
 /* Asks each server about itself before any load, to see that it can be reached, and fills in the
  * plan's model and provider where they are missing. It keeps asking for as long as the plan allows.
@@ -28,10 +27,7 @@ struct probe {
     size_t target;
     size_t path;               /* among the provider's info_paths */
     struct error first_answer; /* which says more than that of a fallback */
-    char *url;
-    struct buffer body;
-    struct transfer transfer;
-    struct timer deadline;
+    struct inquiry inquiry;
     struct timer next_try;
 };
 
