@@ -2,7 +2,7 @@
 #define TOKENIZER_DECODER_H
 
 #include "common/tokenizer/metaspace.h"
-#include "common/tokenizer/pattern.h"
+#include "common/tokenizer/replacement.h"
 
 /* Texts, end to end. A failure shows in `bytes`. */
 struct piece_list {

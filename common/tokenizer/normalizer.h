@@ -2,7 +2,7 @@
 #define TOKENIZER_NORMALIZER_H
 
 #include "common/tokenizer/normal_form.h"
-#include "common/tokenizer/pattern.h"
+#include "common/tokenizer/replacement.h"
 
 struct normalizer_step {
     void (*apply)(struct normalizer_step *step, struct span text, struct buffer *out);
