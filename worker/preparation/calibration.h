@@ -3,6 +3,7 @@
 
 #include "worker/counting/token_query.h"
 #include "worker/preparation/side_client.h"
+#include "worker/request/llm_call.h"
 
 /* Has the server count four short texts, to learn what the parts of a synthetic prompt come to. It
  * asks /tokenize or, if the plan allows, the model itself. Lives in its owner, which zeroes it and

@@ -4,7 +4,6 @@
 #include "common/base/error.h"
 #include "common/base/exit_code.h"
 #include "common/plan.h"
-#include "worker/providers/provider.h"
 #include "worker/request/credentials.h"
 #include "worker/transport/inquiry.h"
 

@@ -1,7 +1,7 @@
 #ifndef SIDE_CLIENT_H
 #define SIDE_CLIENT_H
 
-#include "worker/request/llm_call.h"
+#include "worker/request/llm_client.h"
 
 /* A client for requests before the start, whose metric events go nowhere. It must not move. All
  * zero is empty. */

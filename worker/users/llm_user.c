@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "worker/request/llm_call.h"
 #include "worker/users/conversation.h"
 #include "worker/workload/lengths.h"
 

@@ -1,7 +1,7 @@
 #ifndef LLM_USER_H
 #define LLM_USER_H
 
-#include "worker/request/llm_call.h"
+#include "worker/request/llm_client.h"
 #include "worker/users/user.h"
 #include "worker/workload/workload.h"
 
