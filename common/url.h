@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "common/base/buffer.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
 
@@ -41,6 +42,9 @@ char *url_redacted(const char *base_url);
 
 /* Appends the password (or a lone user name), the Basic token made of it, and each query value. */
 bool url_list_secrets(const char *base_url, struct text_list *secrets);
+
+/* Its credentials as they follow "Basic " in a header. Nothing if it has none, or is malformed. */
+void url_append_basic_token(const char *url, struct buffer *out);
 
 /* True for plain http:// to a host that is not loopback. */
 bool url_is_exposed(const char *base_url);

@@ -330,7 +330,7 @@ static void both_ways_send_the_same_bytes(void **state)
     for (size_t way = 0; way < COUNT_OF(seen); way++) {
         require((way ? rig_set_up_libcurl : rig_set_up)(state) == 0);
         char origin[64];
-        snprintf(origin, sizeof origin, "http://u:p@%.*s", (int)strcspn(rig.url + 7, "/"),
+        snprintf(origin, sizeof origin, "http://u:p%%09%%40@%.*s", (int)strcspn(rig.url + 7, "/"),
                  rig.url + 7);
         for (size_t i = 0; i < COUNT_OF(requests); i++) {
             rig.request = requests[i];

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "common/base/base64.h"
 #include "common/base/buffer.h"
 #include "common/url.h"
 
@@ -42,19 +41,13 @@ static char *take(struct buffer *text)
     return copy;
 }
 
-static void append_authorization(struct buffer *out, CURLU *url)
+static void append_authorization(struct buffer *out, const char *url)
 {
-    struct buffer pair = {0};
-    append_part(&pair, "", url, CURLUPART_USER, CURLU_URLDECODE);
-    if (!append_part(&pair, ":", url, CURLUPART_PASSWORD, CURLU_URLDECODE)) {
-        buffer_append_text(&pair, ":");
-    }
-    if (pair.size > 1) {
-        buffer_append_text(out, "Basic ");
-        base64_append(out, buffer_span(&pair));
-    }
-    out->failed |= pair.failed;
-    buffer_free(&pair);
+    struct buffer token = {0};
+    url_append_basic_token(url, &token);
+    buffer_printf(out, "%s%s", token.size > 0 ? "Basic " : "", buffer_text(&token));
+    out->failed |= token.failed;
+    buffer_free(&token);
 }
 
 /* Plain, since TLS is added afterwards. */
@@ -86,7 +79,7 @@ static bool take_apart(struct route *route, CURLU *url)
     append_part(&text, "?", url, CURLUPART_QUERY, 0);
     route->path = take(&text);
 
-    append_authorization(&text, url);
+    append_authorization(&text, route->url);
     route->authorization = take(&text);
     if (route->host) {
         append_dial_url(&text, url, route);
