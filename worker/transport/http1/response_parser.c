@@ -45,8 +45,7 @@ static bool take_line(struct response_parser *parser, struct span *input, struct
 
 static struct span without_line_end(struct span line)
 {
-    line.size--;
-    line.size -= line.size > 0 && line.data[line.size - 1] == '\r';
+    line.size -= span_ends_with(line, "\r\n") ? 2 : 1;
     return line;
 }
 
