@@ -115,6 +115,20 @@ void text_sanitize(char *out, size_t capacity, struct span text)
     out[used] = '\0';
 }
 
+char *text_sanitized_copy(struct span text)
+{
+    char *copy = malloc(text.size + sizeof "...");
+    char *next = copy;
+    for (bool has_more = copy != NULL; has_more;) {
+        struct span word;
+        has_more = span_split(&text, ' ', &word);
+        text_sanitize(next, word.size + sizeof "...", word);
+        next += strlen(next);
+        *next++ = has_more ? ' ' : '\0';
+    }
+    return copy;
+}
+
 bool text_is_http_token(struct span text)
 {
     static const char marks[] = "!#$%&'*+-.^_`|~";

@@ -34,4 +34,8 @@ bool text_is_http_token(struct span text);
  * `capacity` counts the NUL, and is at least 4. */
 void text_sanitize(char *out, size_t capacity, struct span text);
 
+/* The same, but whole, and with its spaces as they are, which a name needs. The caller frees it.
+ * NULL if memory runs out. */
+char *text_sanitized_copy(struct span text);
+
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "master/analysis/findings.h"
+#include "master/report/json_building.h"
 #include "master/report/repeat_command.h"
 
 #define MAX_KEYS_NAMED 12
@@ -146,12 +147,13 @@ static bool is_beside_the_point(const char *key)
 
 static void append_setting(const json_t *value, struct buffer *out)
 {
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
+    struct buffer text = {0};
     char clean[48];
-    text_sanitize(clean, sizeof clean, span_of(text ? text : ""));
+    json_building_append(value, &text);
+    text_sanitize(clean, sizeof clean, buffer_span(&text));
     buffer_append_text(out, json_is_null(value) ? "unset" : clean);
-    out->failed |= !text;
-    free(text);
+    out->failed |= text.failed;
+    buffer_free(&text);
 }
 
 /* A tool such as jq may have written 20.0 as 20. */

@@ -140,22 +140,6 @@ void comparison_write_markdown(const struct comparison *comparison, char *const 
     }
 }
 
-static json_t *clean_json(const char *text)
-{
-    char clean[4096];
-    text_sanitize(clean, sizeof clean, span_of(text));
-    return json_string(clean);
-}
-
-static json_t *clean_texts_json(const struct text_list *texts)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < texts->count; i++) {
-        array = appended(array, clean_json(texts->items[i]));
-    }
-    return array;
-}
-
 static json_t *row_json(const struct difference *row)
 {
     json_t *object = with(json_object(), "before", figure(row->before));
@@ -176,12 +160,12 @@ void comparison_write_json(const struct comparison *comparison, char *const path
             with(figures, comparison->rows[i].figure.measure.name, row_json(&comparison->rows[i]));
     }
     json_t *root = with(json_object(), "format", json_integer(COMPARISON_FORMAT));
-    root = with(with(root, "before", clean_json(paths[0])), "after", clean_json(paths[1]));
+    root = with(with(root, "before", sanitized_json(paths[0])), "after", sanitized_json(paths[1]));
     root = with(root, "window", json_string(comparison->window));
     root = with(root, "tolerance", figure(comparison->tolerance));
     root = with(root, "regression",
                 is_judged ? json_boolean(comparison_regressions(comparison) > 0) : json_null());
-    root = with(root, "not_judged_because", clean_texts_json(&comparison->obstacles));
-    root = with(root, "warnings", clean_texts_json(&comparison->warnings));
+    root = with(root, "not_judged_because", sanitized_texts_json(&comparison->obstacles));
+    root = with(root, "warnings", sanitized_texts_json(&comparison->warnings));
     json_building_write(with(root, "figures", figures), out);
 }

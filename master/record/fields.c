@@ -81,30 +81,11 @@ void record_fields_put(const struct field *table, const void *from, struct buffe
     }
 }
 
-/* Word by word, since a name must keep its spaces. `out` has room for the text and an ellipsis. */
-static void copy_harmless(char *out, struct span text)
-{
-    for (const char *at = text.data, *end = at + text.size; at < end;) {
-        const char *space = memchr(at, ' ', (size_t)(end - at));
-        size_t size = (size_t)((space ? space : end) - at);
-        text_sanitize(out, size + sizeof "...", (struct span){at, size});
-        out += strlen(out);
-        at += size;
-        if (space) {
-            *out++ = *at++;
-        }
-    }
-    *out = '\0';
-}
-
 /* NULL for null, or after a failure. */
 static char *take_text(struct cursor *cursor, bool may_be_null)
 {
     struct token token = cursor_next(cursor);
-    char *text = token.kind == TOKEN_TEXT ? malloc(token.bytes.size + sizeof "...") : NULL;
-    if (text) {
-        copy_harmless(text, token.bytes);
-    }
+    char *text = token.kind == TOKEN_TEXT ? text_sanitized_copy(token.bytes) : NULL;
     cursor->failed |= !text && !(may_be_null && token.kind == TOKEN_NULL);
     return text;
 }

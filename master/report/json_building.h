@@ -35,6 +35,13 @@ static inline json_t *figure(double value)
 /* For texts that are valid UTF-8. */
 json_t *texts_json(const struct text_list *texts);
 
+/* For any bytes, as text_sanitized_copy leaves them. A record gives back the same. */
+json_t *sanitized_json(const char *text);
+json_t *sanitized_texts_json(const struct text_list *texts);
+
+/* Appends any value, without white space. */
+void json_building_append(const json_t *value, struct buffer *out);
+
 /* Appends it as a file, and takes it. */
 void json_building_write(json_t *root, struct buffer *out);
 

@@ -1,4 +1,5 @@
 #include "master/report/repeat_command.h"
+#include "master/report/json_building.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -122,18 +123,6 @@ static bool is_contested(json_t *settings, const char *key)
     return strcmp(key, "steady_state") == 0 && is_set(settings, "stages");
 }
 
-static int append_piece(const char *text, size_t size, void *out)
-{
-    buffer_append(out, text, size);
-    return 0;
-}
-
-static void append_json(const json_t *value, struct buffer *out)
-{
-    size_t flags = JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15);
-    out->failed |= json_dump_callback(value, append_piece, out, flags) != 0;
-}
-
 static bool is_default(const char *key, const json_t *value)
 {
     struct buffer text = {0};
@@ -141,7 +130,7 @@ static bool is_default(const char *key, const json_t *value)
     for (size_t i = 0; i < COUNT_OF(defaults) && !found; i++) {
         if (strcmp(defaults[i][0], key) == 0) {
             buffer_clear(&text);
-            append_json(value, &text);
+            json_building_append(value, &text);
             found = strcmp(buffer_text(&text), defaults[i][1]) == 0;
         }
     }
@@ -270,7 +259,7 @@ static void write_values(struct writer *writer, const char *key, const json_t *v
         } else if (json_is_real(value)) {
             buffer_printf(&text, "%.15g", json_real_value(value));
         } else if (strcmp(key, "stages") != 0 || !append_stage(value, &text)) {
-            append_json(value, &text);
+            json_building_append(value, &text);
         }
         bool is_long = text.size > MAX_VALUE_BYTES;
         if (is_long) {

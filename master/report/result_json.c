@@ -38,7 +38,7 @@ static json_t *stages_json(const struct result *result)
         const struct stage *stage = &planned->items[i];
         const struct stage_result *found = &result->stages[i];
         json_t *object =
-            with(json_object(), "name", stage->name[0] ? json_string(stage->name) : json_null());
+            with(json_object(), "name", stage->name[0] ? sanitized_json(stage->name) : json_null());
         object = with(object, "users",
                       planned->set_rate ? json_null() : json_integer(llround(stage->target)));
         object = with(object, "qps", figure(planned->set_rate ? stage->target : NAN));
@@ -117,7 +117,7 @@ static json_t *thresholds_json(const struct result *result)
     json_t *array = json_array();
     for (size_t i = 0; i < result->threshold_count; i++) {
         const struct threshold_result *threshold = &result->thresholds[i];
-        json_t *object = with(json_object(), "threshold", json_string(threshold->text));
+        json_t *object = with(json_object(), "threshold", sanitized_json(threshold->text));
         object = with(object, "met", json_boolean(threshold->is_met));
         object = with(object, "value", figure(threshold->value));
         object = with(with(object, "low", figure(threshold->low)), "high", figure(threshold->high));
@@ -139,30 +139,23 @@ static json_t *schedule_json(const struct result *result)
     return with(object, "achieved_per_s", figure(result->schedule.achieved_per_s));
 }
 
-static json_t *name_json(const char *name)
-{
-    char clean[1024];
-    text_sanitize(clean, sizeof clean, span_of(name));
-    return json_string(clean);
-}
-
 json_t *result_json_make(const struct result *result, json_t *settings)
 {
     const struct text_list *models = &result->plan->models;
     json_t *plan = with(json_deep_copy(settings), "model",
                         result->plan->work == WORK_HTTP ? json_null()
-                        : models->count > 1             ? texts_json(models)
-                                                        : name_json(models->items[0]));
+                        : models->count > 1             ? sanitized_texts_json(models)
+                                                        : sanitized_json(models->items[0]));
     json_t *verdict = with(json_object(), "valid", json_boolean(result->valid));
     json_t *root = with(json_object(), "format", json_integer(RESULT_FORMAT));
     root = with(root, "throng_version", json_string(result->version));
     root = with(root, "started_unix_s", figure(result->started_unix_s));
     root = with(root, "seed", json_integer(result->plan->seed));
-    root = with(root, "plan", with(plan, "provider", name_json(result->plan->provider)));
+    root = with(root, "plan", with(plan, "provider", sanitized_json(result->plan->provider)));
     root = with(root, "workload", workload_json(result));
     root = with(root, "ended_by", json_string(run_ending_name(result->ending)));
-    root = with(root, "verdict", with(verdict, "reasons", texts_json(&result->reasons)));
-    root = with(root, "warnings", texts_json(&result->warnings));
+    root = with(root, "verdict", with(verdict, "reasons", sanitized_texts_json(&result->reasons)));
+    root = with(root, "warnings", sanitized_texts_json(&result->warnings));
     root = with(root, "thresholds", thresholds_json(result));
     root = with(root, "workers", workers_json(result));
     root = with(root, "worker_events", events_json(result));
@@ -175,7 +168,7 @@ json_t *result_json_make(const struct result *result, json_t *settings)
     root = with(root, "stages", stages_json(result));
     return with(root, "no_steady_state_because",
                 result->steady_state.stats ? json_null()
-                                           : json_string(buffer_text(&result->why_not_steady)));
+                                           : sanitized_json(buffer_text(&result->why_not_steady)));
 }
 
 void result_json_write(const struct result *result, json_t *settings, struct buffer *out)

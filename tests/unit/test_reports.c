@@ -1,5 +1,6 @@
 #include <jansson.h>
 
+#include "master/analysis/findings.h"
 #include "master/report/result_json.h"
 #include "master/report/summary.h"
 #include "master/report/wording.h"
@@ -162,6 +163,26 @@ static void test_json_has_figures_and_nulls(void **state)
     json_decref(settings);
 }
 
+static void test_json_takes_any_text_as_a_record_gives_it_back(void **state)
+{
+    struct sample *sample = *state;
+    /* U+202E reverses what follows, and the warning ends within a character. */
+    char *models[] = {"two  spaces", (char[]){'a', '\xE2', '\x80', '\xAE', 'b', '\0'}};
+    sample->plan.models = (struct text_list){models, COUNT_OF(models), 0};
+    struct findings warnings = {.list = &sample->result.warnings};
+    findings_add(&warnings, "%0*d caf\xC3", 1500, 0);
+    json_t *settings = json_object();
+    json_t *root = result_json_make(&sample->result, settings);
+    json_t *names = json_object_get(json_object_get(root, "plan"), "model");
+    const char *warning = json_string_value(json_array_get(json_object_get(root, "warnings"), 0));
+    require(names && warning);
+    assert_string_equal(json_string_value(json_array_get(names, 0)), "two  spaces");
+    assert_string_equal(json_string_value(json_array_get(names, 1)), "a?b");
+    assert_string_equal(warning + 1500, " caf?");
+    json_decref(root);
+    json_decref(settings);
+}
+
 static void test_figures_have_three_digits(void **state)
 {
     (void)state;
@@ -181,6 +202,7 @@ int main(void)
         WITH_SAMPLE(test_summary_shows_the_figures),
         WITH_SAMPLE(test_summary_is_plain_text_within_80_columns),
         WITH_SAMPLE(test_json_has_figures_and_nulls),
+        WITH_SAMPLE(test_json_takes_any_text_as_a_record_gives_it_back),
         cmocka_unit_test(test_figures_have_three_digits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

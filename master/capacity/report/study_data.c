@@ -37,23 +37,23 @@ json_t *study_point_settings(json_t *settings, const struct plan *plan)
 
 static json_t *text_json(const char *text)
 {
-    char clean[1024];
-    text_sanitize(clean, sizeof clean, span_of(text));
-    return clean[0] ? json_string(clean) : json_null();
+    return text[0] ? sanitized_json(text) : json_null();
 }
 
-static json_t *point_json(const struct study *study, const struct point *point)
+static json_t *outcome_json(const struct study *study, const struct point *point)
 {
-    json_t *warnings = json_array();
-    for (size_t i = 0; i < point->warnings.count; i++) {
-        warnings = appended(warnings, text_json(point->warnings.items[i]));
-    }
     json_t *object =
         with(json_object(), "number", json_integer((json_int_t)study_number(study, point)));
     object =
         with(with_spot(object, &point->spot), "outcome", json_string(outcome_name(point->outcome)));
-    object = with(object, "reason", text_json(point->reason.message));
-    return with(with(object, "warnings", warnings), "result", json_incref(point->result));
+    return with(object, "reason", text_json(point->reason.message));
+}
+
+static json_t *point_json(const struct study *study, const struct point *point)
+{
+    json_t *object =
+        with(outcome_json(study, point), "warnings", sanitized_texts_json(&point->warnings));
+    return with(object, "result", json_incref(point->result));
 }
 
 /* Enough of a point to answer with, and its number for the rest. */
@@ -62,11 +62,7 @@ static json_t *reference_json(const struct study *study, const struct point *poi
     if (!point) {
         return json_null();
     }
-    json_t *object =
-        with(json_object(), "number", json_integer((json_int_t)study_number(study, point)));
-    object =
-        with(with_spot(object, &point->spot), "outcome", json_string(outcome_name(point->outcome)));
-    object = with(object, "reason", text_json(point->reason.message));
+    json_t *object = outcome_json(study, point);
     static const enum point_figure shown[] = {POINT_REQUESTS_PER_S, POINT_OUTPUT_PER_S,
                                               POINT_INPUT_COST, POINT_OUTPUT_COST};
     for (size_t i = 0; i < COUNT_OF(shown); i++) {
