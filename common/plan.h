@@ -195,6 +195,7 @@ enum counting {
     FIELD(text, proxy)                                                                           \
     FIELD(flag, keep_alive)                                                                      \
     FIELD(integer, ready_timeout_ns)                                                             \
+    FIELD(flag, waits_for_drain)                                                                 \
     FIELD(integer, num_warmups)                                                                  \
     FIELD(integer, work)                                                                         \
     FIELD(text, method) /* these two for WORK_HTTP */                                            \

@@ -181,9 +181,10 @@ static void prepare_sequel(struct campaign *campaign, const struct result *resul
         stats_count(whole, SERIES_CUT_OFF) > 0 || stats_count(whole, SERIES_FAILED) > 0;
     interlude->reset_failure.message[0] = '\0';
     /* A server with a backlog may be slow to say even which models it has. */
-    campaign->plan.ready_timeout_ns =
-        max_i64(campaign->study.plan->ready_timeout_ns,
-                interlude->follows_backlog ? interlude->drain_timeout_ns : 0);
+    int64_t asked_ns = campaign->study.plan->ready_timeout_ns;
+    struct plan *plan = &campaign->plan;
+    plan->waits_for_drain = interlude->follows_backlog && interlude->drain_timeout_ns > asked_ns;
+    plan->ready_timeout_ns = plan->waits_for_drain ? interlude->drain_timeout_ns : asked_ns;
 }
 
 static void take_result(struct campaign *campaign, const struct result *result, json_t *settings)

@@ -47,8 +47,9 @@ static void wait_or_give_up(struct probe *probe, const char *cause, const char *
     }
     struct error error;
     if (probe->plan->ready_timeout_ns > 0) {
-        error_set(&error, "%s. That was still so after %g s (--ready-check-timeout).", cause,
-                  ns_to_s(probe->plan->ready_timeout_ns));
+        error_set(&error, "%s. That was still so after %g s (%s).", cause,
+                  ns_to_s(probe->plan->ready_timeout_ns),
+                  probe->plan->waits_for_drain ? "--drain-timeout" : "--ready-check-timeout");
     } else {
         error_set(&error, "%s. %s", cause, advice);
     }
