@@ -53,6 +53,28 @@ const char *result_main_window_name(const struct result *result)
                                        : "steady state";
 }
 
+const char *result_window_title(const struct result *result, const struct window *window)
+{
+    return window == &result->whole_run ? "Whole run"
+           : result->window_was_chosen  ? "Chosen window"
+                                        : "Steady state";
+}
+
+static bool generates(const struct plan *plan)
+{
+    return plan->work == WORK_GENERATE && !plan->script;
+}
+
+bool result_has_output(const struct result *result)
+{
+    return generates(result->plan) || stats_total(result->whole_run.stats, SERIES_OUTPUT_TOTAL) > 0;
+}
+
+bool result_has_input(const struct result *result)
+{
+    return generates(result->plan) || stats_total(result->whole_run.stats, SERIES_INPUT_TOTAL) > 0;
+}
+
 struct window result_make_window(const struct stats *stats, const struct timeline *timeline,
                                  const struct gauges *gauges, bool is_whole, int64_t from,
                                  int64_t until_ns)
@@ -74,6 +96,11 @@ struct window result_make_window(const struct stats *stats, const struct timelin
     return window;
 }
 
+bool window_is_whole(const struct window *window)
+{
+    return window->requests_series == SERIES_OK;
+}
+
 int64_t window_lost(const struct window *window)
 {
     const struct stats *stats = window->stats;
@@ -93,6 +120,18 @@ bool window_input_is_unknown(const struct window *window, const struct plan *pla
     return plan->work != WORK_HTTP && !plan->script &&
            stats_total(window->stats, window->input_series) == 0 &&
            stats_total(window->stats, window->requests_series) > 0;
+}
+
+double window_input_tokens(const struct window *window, const struct plan *plan)
+{
+    return window_input_is_unknown(window, plan)
+               ? NAN
+               : (double)stats_count(window->stats, window->input_series);
+}
+
+double window_input_tokens_per_s(const struct window *window, const struct plan *plan)
+{
+    return window_input_is_unknown(window, plan) ? NAN : window_per_s(window, window->input_series);
 }
 
 double window_inputs_per_s(const struct window *window, const struct plan *plan)
@@ -135,6 +174,12 @@ double window_sum(const struct window *window, size_t series)
     const struct histogram *histogram = stats_histogram(window->stats, series);
     const struct moments *moments = histogram ? histogram_moments(histogram) : NULL;
     return moments ? moments->sum : NAN;
+}
+
+double window_mean(const struct window *window, size_t series)
+{
+    const struct histogram *histogram = stats_histogram(window->stats, series);
+    return histogram ? moments_mean(histogram_moments(histogram)) : NAN;
 }
 
 struct gauge_levels window_gauge(const struct window *window, size_t series)

@@ -215,10 +215,20 @@ const struct breakdown *result_main_breakdown(const struct result *result, enum 
 /* "steady state", "chosen window" or "whole run". */
 const char *result_main_window_name(const struct result *result);
 
+/* The same of one of those windows, to begin a line with. */
+const char *result_window_title(const struct result *result, const struct window *window);
+
+/* Whether the run deals in such tokens at all. */
+bool result_has_output(const struct result *result);
+bool result_has_input(const struct result *result);
+
 /* The whole run if `is_whole`, and else a window within it. */
 struct window result_make_window(const struct stats *stats, const struct timeline *timeline,
                                  const struct gauges *gauges, bool is_whole, int64_t from,
                                  int64_t until_ns);
+
+/* Whether it is the whole run, or a part of that. */
+bool window_is_whole(const struct window *window);
 
 /* What a vanished worker had in flight. */
 int64_t window_lost(const struct window *window);
@@ -228,6 +238,10 @@ bool window_is_estimated(const struct window *window, size_t series);
 
 /* As with images or sound whose tokens the server did not count. */
 bool window_input_is_unknown(const struct window *window, const struct plan *plan);
+
+/* NaN if it is. */
+double window_input_tokens(const struct window *window, const struct plan *plan);
+double window_input_tokens_per_s(const struct window *window, const struct plan *plan);
 
 /* Texts to embed, or documents to rerank; in other tasks, requests. */
 double window_inputs_per_s(const struct window *window, const struct plan *plan);
@@ -243,8 +257,9 @@ double window_per_s(const struct window *window, size_t series);
 
 double window_percentile(const struct window *window, size_t series, double percent);
 
-/* The sum of a histogram's samples. */
+/* Of a histogram's samples. */
 double window_sum(const struct window *window, size_t series);
+double window_mean(const struct window *window, size_t series);
 
 struct gauge_levels window_gauge(const struct window *window, size_t series);
 

@@ -43,9 +43,7 @@ FIGURE(inputs_per_s)
 
 FIGURE(input_tokens_per_s)
 {
-    return window_input_is_unknown(window, result->plan)
-               ? NAN
-               : window_per_s(window, window->input_series);
+    return window_input_tokens_per_s(window, result->plan);
 }
 
 FIGURE(audio_seconds_per_s)
@@ -73,7 +71,7 @@ FIGURE(failed_tasks)
 
 FIGURE(goodput_per_s)
 {
-    bool is_whole = window->requests_series == SERIES_OK;
+    bool is_whole = window_is_whole(window);
     return plan_has_goodput(result->plan)
                ? window_per_s(window, is_whole ? SERIES_GOOD : SERIES_GOOD_SERVED)
                : NAN;
@@ -316,6 +314,12 @@ double measure_value(const struct measure *measure, const struct result *result,
     const double values[] = {
         [MEAN] = levels.mean, [MIN] = levels.min, [MAX] = levels.max, [LAST] = levels.last};
     return values[measure->statistic];
+}
+
+double measure_by_name(const char *name, const struct result *result, const struct window *window)
+{
+    struct measure measure = measure_named(name);
+    return measure_value(&measure, result, window);
 }
 
 double measure_weight(const struct measure *measure, const struct result *result,

@@ -49,6 +49,9 @@ const struct histogram *measure_histogram(const struct measure *measure,
 double measure_value(const struct measure *measure, const struct result *result,
                      const struct window *window);
 
+/* The same, for a name that is known to be well formed. */
+double measure_by_name(const char *name, const struct result *result, const struct window *window);
+
 /* What a rate, share or mean is divided by: seconds, requests or samples. */
 double measure_weight(const struct measure *measure, const struct result *result,
                       const struct window *window);

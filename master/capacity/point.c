@@ -75,12 +75,6 @@ static int64_t sending_end(const struct result *result)
     return result->sent_until_ns / INTERVAL_NS;
 }
 
-static double measure_in(const struct result *result, const struct window *window, const char *name)
-{
-    struct measure measure = measure_named(name);
-    return measure_value(&measure, result, window);
-}
-
 /* Tokens flow more evenly than requests end, so they tell a slow server's rate better. */
 static double find_served_per_s(const struct result *result)
 {
@@ -90,7 +84,7 @@ static double find_served_per_s(const struct result *result)
     }
     struct timeline_row mean = timeline_mean(result->timeline, until / 4, until);
     const struct stats *whole = result->whole_run.stats;
-    double tokens_each = measure_in(result, &result->whole_run, "output_tokens.mean");
+    double tokens_each = measure_by_name("output_tokens.mean", result, &result->whole_run);
     double requests_per_s = result->plan->stream && tokens_each > 0 && mean.output_tokens > 0
                                 ? mean.output_tokens / tokens_each
                                 : mean.completed;
@@ -106,7 +100,7 @@ static bool backlog_grew(const struct result *result)
     int64_t from =
         result->steady_state.stats ? result->steady_state.start_ns / INTERVAL_NS : until / 4;
     int64_t third = (until - from) / 3;
-    double quickest_s = measure_in(result, &result->whole_run, "e2e_ms.min") / 1000;
+    double quickest_s = measure_by_name("e2e_ms.min", result, &result->whole_run) / 1000;
     bool is_filled = result->steady_state.stats ||
                      (!plan_has_long_tasks(result->plan) && quickest_s <= (double)from);
     if (third < 1 || !is_filled) {
@@ -128,10 +122,11 @@ static bool is_overloaded(const struct result *result)
     }
     struct buffer unused = {0};
     int64_t until = sending_end(result);
-    bool grew = backlog_grew(result) ||
-                (!result->steady_state.stats && !plan_has_long_tasks(result->plan) &&
-                 measure_in(result, &result->whole_run, "e2e_ms.min") / 1000 <= (double)until / 4 &&
-                 steady_queue_grew(result->plan, result->timeline, until / 4, until, &unused));
+    bool grew =
+        backlog_grew(result) ||
+        (!result->steady_state.stats && !plan_has_long_tasks(result->plan) &&
+         measure_by_name("e2e_ms.min", result, &result->whole_run) / 1000 <= (double)until / 4 &&
+         steady_queue_grew(result->plan, result->timeline, until / 4, until, &unused));
     buffer_free(&unused);
     return grew;
 }
@@ -266,12 +261,12 @@ struct point point_assess(const struct result *result, double max_error_rate)
         .has_too_many_errors = has_too_many_errors(result, max_error_rate),
         .served_per_s = find_served_per_s(result),
         .strain = find_strain(result),
-        .has_queued = measure_in(result, whole, "e2e_ms.mean") >
-                      QUEUED_RATIO * measure_in(result, whole, "e2e_ms.min"),
+        .has_queued = measure_by_name("e2e_ms.mean", result, whole) >
+                      QUEUED_RATIO * measure_by_name("e2e_ms.min", result, whole),
     };
     for (enum point_figure figure = 0; figure < POINT_FIGURE_COUNT; figure++) {
         point.figures[figure] =
-            measure_in(result, result_main_window(result), point_figure_name(figure));
+            measure_by_name(point_figure_name(figure), result, result_main_window(result));
         point.has_few_samples[figure] = has_few_samples(result, point_figure_name(figure));
     }
     if (!plan_yields_text(result->plan) && !(point.figures[POINT_OUTPUT_PER_S] > 0)) {

@@ -9,6 +9,7 @@
 #include "master/report/metadata.h"
 #include "master/report/repeat_command.h"
 #include "master/report/server/server_report.h"
+#include "master/report/totals.h"
 #include "master/report/wording.h"
 
 #define MAX_ERRORS_SHOWN 20
@@ -99,8 +100,7 @@ static void write_heading(const struct result *result, struct buffer *out)
     }
     const struct window *steady = &result->steady_state;
     if (steady->stats) {
-        buffer_printf(out, "- **%s:** from %g s to %g s\n",
-                      result->window_was_chosen ? "Chosen window" : "Steady state",
+        buffer_printf(out, "- **%s:** from %g s to %g s\n", result_window_title(result, steady),
                       ns_to_s(steady->start_ns), ns_to_s(steady->start_ns + steady->duration_ns));
     } else if (result->plan->stages.count == 0) {
         write_item("**No steady state, so the figures include the warm-up:** ",
@@ -119,45 +119,10 @@ static void write_heading(const struct result *result, struct buffer *out)
     write_findings("\n## Warnings\n\n", &result->warnings, out);
 }
 
-struct total {
-    const char *label;
-    double value;
-    bool hides_zero;
-};
-
-struct totals {
-    struct total rows[14];
-};
-
-static struct totals totals_of(const struct plan *plan, const struct window *window)
-{
-    const struct stats *stats = window->stats;
-    bool generates = plan->work == WORK_GENERATE && !plan->script;
-    double requests_per_s = window_per_s(window, window->requests_series);
-    return (struct totals){{
-        {"Requests/s", requests_per_s, false},
-        {"Tasks/s", window_per_s(window, SERIES_SCRIPT_TASKS), true},
-        {"Inputs/s", plan_inputs(plan) > 1 ? window_inputs_per_s(window, plan) : 0, true},
-        {"Seconds of audio/s", window_per_s(window, window->audio_series), true},
-        {"Output tokens/s", window_per_s(window, SERIES_OUTPUT_TOTAL), !generates},
-        {"Input tokens/s",
-         window_input_is_unknown(window, plan) ? NAN : window_per_s(window, window->input_series),
-         !generates},
-        {"Peak in flight", (double)window->peak_in_flight, false},
-        {"Duration (s)", ns_to_s(window->duration_ns), false},
-        {"Requests sent", stats_total(stats, SERIES_SENT), false},
-        {"Requests ok", stats_total(stats, SERIES_OK), false},
-        {"Requests failed", stats_total(stats, SERIES_FAILED), false},
-        {"Requests cut off", stats_total(stats, SERIES_CUT_OFF), true},
-        {"Requests lost", (double)window_lost(window), true},
-        {"Tasks failed", stats_total(stats, SERIES_FAILED_TASKS), true},
-    }};
-}
-
 static void write_totals(const struct result *result, struct buffer *out)
 {
-    struct totals chosen = totals_of(result->plan, result_main_window(result));
-    struct totals whole = totals_of(result->plan, &result->whole_run);
+    struct totals chosen = totals_list(result, result_main_window(result));
+    struct totals whole = totals_list(result, &result->whole_run);
     size_t windows = result->steady_state.stats ? 2 : 1;
     begin_table("Throughput", NULL,
                 windows == 1                ? "| Figure | Whole run |"
@@ -165,9 +130,10 @@ static void write_totals(const struct result *result, struct buffer *out)
                                             : "| Figure | Steady state | Whole run |",
                 1, out);
     for (size_t i = 0; i < COUNT_OF(whole.rows); i++) {
-        if (!whole.rows[i].hides_zero || whole.rows[i].value > 0) {
-            buffer_printf(out, "| %s |", whole.rows[i].label);
-            write_cells((double[]){chosen.rows[i].value, whole.rows[i].value}, windows, out);
+        const struct total *row = &whole.rows[i];
+        if (row->is_shown) {
+            buffer_printf(out, "| %s |", row->own_label ? row->own_label : row->label);
+            write_cells((double[]){chosen.rows[i].value, row->value}, windows, out);
         }
     }
 }

@@ -1,7 +1,6 @@
 /* The summary's tables with a row for each model, turn, class, name or stage. */
 #include <math.h>
 
-#include "common/base/clock.h"
 #include "master/report/tables.h"
 #include "master/report/wording.h"
 
@@ -15,10 +14,10 @@ static struct figure percentile_of(const struct window *window, size_t series, d
 static void write_part(const struct plan *plan, const struct window_part *part, struct buffer *out)
 {
     const struct window *window = &part->window;
-    double mean_input = window_sum(window, SERIES_INPUT_TOKENS) /
-                        (double)stats_samples(window->stats, SERIES_INPUT_TOKENS);
+    double mean_input = window_mean(window, SERIES_INPUT_TOKENS);
     size_t latency = plan->stream ? SERIES_TTFT_MS : SERIES_E2E_MS;
-    size_t tokens = plan_yields_text(plan) ? SERIES_OUTPUT_TOTAL : window->input_series;
+    double tokens_per_s = plan_yields_text(plan) ? window_per_s(window, SERIES_OUTPUT_TOTAL)
+                                                 : window_input_tokens_per_s(window, plan);
     tables_write_label(part->label, out);
     buffer_printf(
         out, "%7s %7s %7s %7s %7s %7s", wording_count(stats_count(window->stats, SERIES_OK)).text,
@@ -26,7 +25,7 @@ static void write_part(const struct plan *plan, const struct window_part *part, 
         wording_figure(window->label == LABEL_TURN ? mean_input
                                                    : window_per_s(window, window->requests_series))
             .text,
-        wording_figure(window_per_s(window, tokens)).text, percentile_of(window, latency, 50).text,
+        wording_figure(tokens_per_s).text, percentile_of(window, latency, 50).text,
         percentile_of(window, latency, 99).text);
     if (plan->stream) {
         buffer_printf(out, " %7s", percentile_of(window, SERIES_TPOT_MS, 50).text);

@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "master/report/answers.h"
+#include "master/report/totals.h"
 #include "master/report/wording.h"
 
 void tables_write_label(const char *label, struct buffer *out)
@@ -101,10 +102,8 @@ void tables_write_percentiles(const struct result *result, struct buffer *out)
         return;
     }
     buffer_printf(out, "\n%-*s%7s %7s %7s %7s %7s %7s %7s\n", LABEL_WIDTH,
-                  !steady                     ? "Whole run"
-                  : result->window_was_chosen ? "Chosen window"
-                                              : "Steady state",
-                  "count", "mean", "p50", "p90", "p95", "p99", "max");
+                  result_window_title(result, result_main_window(result)), "count", "mean", "p50",
+                  "p90", "p95", "p99", "max");
     bool has_mark = false;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         bool is_estimated = rows[i].series == SERIES_REASONING_TOKENS &&
@@ -169,119 +168,44 @@ void tables_write_custom(const struct result *result, struct buffer *out)
     write_custom_kind(result, SERIES_GAUGE, out);
 }
 
-enum total_kind {
-    TOTAL_COUNT,
-    TOTAL_LOST,
-    TOTAL_PEAK,
-    /* These are not whole numbers. */
-    TOTAL_DURATION,
-    TOTAL_REQUEST_RATE,
-    TOTAL_TASK_RATE,
-    TOTAL_BATCHED_RATE,
-    TOTAL_AUDIO_RATE,
-    TOTAL_INPUT_RATE,
-    TOTAL_OUTPUT_RATE,
-    TOTAL_PEAK_OUTPUT_RATE,
-    TOTAL_SHORT_PERCENT,
-};
-
-struct total_row {
-    const char *label;
-    enum total_kind kind;
-    bool hides_zero;
-    size_t series;
-};
-
-static double total_of(const struct plan *plan, const struct window *window,
-                       const struct total_row *row)
+static void write_total(const struct total *total, struct buffer *out)
 {
-    switch (row->kind) {
-    case TOTAL_REQUEST_RATE:
-        return window_per_s(window, window->requests_series);
-    case TOTAL_TASK_RATE:
-        return window_per_s(window, SERIES_SCRIPT_TASKS);
-    case TOTAL_BATCHED_RATE:
-        return plan_inputs(plan) > 1 ? window_inputs_per_s(window, plan) : 0;
-    case TOTAL_AUDIO_RATE:
-        return window_per_s(window, window->audio_series);
-    case TOTAL_INPUT_RATE:
-        return window_per_s(window, window->input_series);
-    case TOTAL_OUTPUT_RATE:
-        return window_per_s(window, SERIES_OUTPUT_TOTAL);
-    case TOTAL_PEAK_OUTPUT_RATE:
-        return window->peak_output_tokens_per_s;
-    case TOTAL_SHORT_PERCENT:
-        return 100 * window_short_share(window);
-    case TOTAL_LOST:
-        return (double)window_lost(window);
-    case TOTAL_PEAK:
-        return (double)window->peak_in_flight;
-    case TOTAL_DURATION:
-        return ns_to_s(window->duration_ns);
-    default:
-        return stats_total(window->stats, row->series);
+    if (total->is_count) {
+        buffer_printf(out, " %14.0f", total->value);
+    } else {
+        buffer_printf(out, " %14s", wording_figure(total->value).text);
     }
 }
 
-static void write_total(const struct plan *plan, const struct window *window,
-                        const struct total_row *row, struct buffer *out)
+static void write_schedule(const struct result *result, struct buffer *out)
 {
-    if (!window->stats) {
-        return;
-    }
-    double value = total_of(plan, window, row);
-    if (row->kind >= TOTAL_DURATION) {
-        buffer_printf(out, " %14s", wording_figure(value).text);
-    } else {
-        buffer_printf(out, " %14.0f", value);
+    const struct schedule_result *schedule = &result->schedule;
+    if (schedule->is_one_instant && schedule->due > 1) {
+        buffer_printf(out, "Schedule: %" PRId64 " due at once, %" PRId64 " missed\n", schedule->due,
+                      result->missed);
+    } else if (plan_is_paced(result->plan) && schedule->due > 1) {
+        buffer_printf(out, "Schedule: %" PRId64 " due, %s/s asked, %s/s sent, %" PRId64 " missed\n",
+                      schedule->due, wording_figure(schedule->target_per_s).text,
+                      wording_figure(schedule->achieved_per_s).text, result->missed);
     }
 }
 
 void tables_write_totals(const struct result *result, struct buffer *out)
 {
-    const struct plan *plan = result->plan;
-    bool generates = plan->work == WORK_GENERATE && !plan->script;
-    const struct total_row rows[] = {
-        {"Requests/s", TOTAL_REQUEST_RATE, false, 0},
-        {"Tasks/s", TOTAL_TASK_RATE, true, 0},
-        {"Inputs/s", TOTAL_BATCHED_RATE, true, 0},
-        {"Seconds of audio/s", TOTAL_AUDIO_RATE, true, 0},
-        {"Output tokens/s", TOTAL_OUTPUT_RATE, !generates, 0},
-        {"  in the busiest second", TOTAL_PEAK_OUTPUT_RATE, true, 0},
-        {"Input tokens/s", TOTAL_INPUT_RATE, !generates, 0},
-        {"Short replies (%)", TOTAL_SHORT_PERCENT, true, 0},
-        {"Peak in flight", TOTAL_PEAK, false, 0},
-        {"Duration (s)", TOTAL_DURATION, false, 0},
-        {"Requests sent", TOTAL_COUNT, false, SERIES_SENT},
-        {"  ok", TOTAL_COUNT, false, SERIES_OK},
-        {"  failed", TOTAL_COUNT, false, SERIES_FAILED},
-        {"  cut off", TOTAL_COUNT, true, SERIES_CUT_OFF},
-        {result->ending == ENDED_NOT_YET ? "  in flight, or lost" : "  lost with a worker",
-         TOTAL_LOST, true, 0},
-        {"Turns skipped", TOTAL_COUNT, true, SERIES_SKIPPED_TURNS},
-        {"Tasks started", TOTAL_COUNT, true, SERIES_SCRIPT_TASKS},
-        {"  ended by an error", TOTAL_COUNT, true, SERIES_FAILED_TASKS},
-    };
-    buffer_printf(out, "\n%-*s%s %14s\n", LABEL_WIDTH, "Throughput",
-                  !result->steady_state.stats ? ""
-                  : result->window_was_chosen ? "  chosen window"
-                                              : "   steady state",
-                  "whole run");
-    for (const struct total_row *row = rows; row < rows + COUNT_OF(rows); row++) {
-        if (!row->hides_zero || total_of(plan, &result->whole_run, row) > 0) {
-            buffer_printf(out, "%-*s", LABEL_WIDTH, row->label);
-            write_total(plan, &result->steady_state, row, out);
-            write_total(plan, &result->whole_run, row, out);
+    bool has_steady = result->steady_state.stats != NULL;
+    struct totals leading = totals_list(result, result_main_window(result));
+    struct totals whole = totals_list(result, &result->whole_run);
+    buffer_printf(out, "\n%-*s%*s %14s\n", LABEL_WIDTH, "Throughput", has_steady ? 15 : 0,
+                  has_steady ? result_main_window_name(result) : "", "whole run");
+    for (size_t i = 0; i < TOTALS_COUNT; i++) {
+        if (whole.rows[i].is_shown) {
+            buffer_printf(out, "%-*s", LABEL_WIDTH, whole.rows[i].label);
+            if (has_steady) {
+                write_total(&leading.rows[i], out);
+            }
+            write_total(&whole.rows[i], out);
             buffer_append_text(out, "\n");
         }
     }
-    const struct schedule_result *schedule = &result->schedule;
-    if (schedule->is_one_instant && schedule->due > 1) {
-        buffer_printf(out, "Schedule: %" PRId64 " due at once, %" PRId64 " missed\n", schedule->due,
-                      result->missed);
-    } else if (plan_is_paced(plan) && schedule->due > 1) {
-        buffer_printf(out, "Schedule: %" PRId64 " due, %s/s asked, %s/s sent, %" PRId64 " missed\n",
-                      schedule->due, wording_figure(schedule->target_per_s).text,
-                      wording_figure(schedule->achieved_per_s).text, result->missed);
-    }
+    write_schedule(result, out);
 }

@@ -129,18 +129,23 @@ static json_t *whole_figure(double value)
     return isfinite(value) ? json_integer(llround(value)) : json_null();
 }
 
-static json_t *with_details(const struct plan *plan, const struct window *window, json_t *object)
+static json_t *with_figure(const struct result *result, const struct window *window, json_t *object,
+                           const char *name)
 {
-    bool has_audio = stats_total(window->stats, window->audio_series) > 0;
-    object = with(object, "inputs_per_s", figure(window_inputs_per_s(window, plan)));
-    object = with(object, "audio_seconds_per_s",
-                  figure(has_audio ? window_per_s(window, window->audio_series) : NAN));
+    return with(object, name, figure(measure_by_name(name, result, window)));
+}
+
+static json_t *with_details(const struct result *result, const struct window *window,
+                            json_t *object)
+{
+    object = with_figure(result, window, object, "inputs_per_s");
+    object = with_figure(result, window, object, "audio_seconds_per_s");
     object =
         with(object, "reasoning_tokens", whole_figure(window_sum(window, SERIES_REASONING_TOKENS)));
     object = with(object, "reasoning_tokens_estimated",
                   json_boolean(stats_total(window->stats, SERIES_REASONING_ESTIMATED) > 0));
     object = with(object, "cached_tokens", whole_figure(window_sum(window, SERIES_CACHED_TOKENS)));
-    return with(object, "short_reply_share", figure(window_short_share(window)));
+    return with_figure(result, window, object, "short_reply_share");
 }
 
 static json_t *with_bounds(const struct result *result, const struct window *window,
@@ -192,36 +197,32 @@ static json_t *with_answers(const struct result *result, const struct window *wi
                                         "cost_per_million_input_tokens",
                                         "cost_per_million_output_tokens"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct measure measure = measure_named(names[i]);
-        object = with(object, names[i], figure(measure_value(&measure, result, window)));
+        object = with_figure(result, window, object, names[i]);
     }
     return with(object, "confidence", confidence_json(result, window));
 }
 
 static json_t *window_json(const struct result *result, const struct window *window, json_t *object)
 {
-    bool is_input_unknown = window_input_is_unknown(window, result->plan);
     object = with(object, "duration_s", figure(ns_to_s(window->duration_ns)));
     object = with(object, "requests", requests_json(window));
     object = with(object, "errors", errors_json(result, window, false));
     object = with(object, "tasks", tasks_json(result, window));
     object = with(object, "skipped_turns", count_of(window, SERIES_SKIPPED_TURNS));
     object = with(object, "resent", count_of(window, SERIES_RESENT));
-    object = with(object, "requests_per_s", figure(window_per_s(window, window->requests_series)));
-    object = with(object, "input_tokens",
-                  is_input_unknown ? json_null() : count_of(window, window->input_series));
+    object = with_figure(result, window, object, "requests_per_s");
+    object = with(object, "input_tokens", whole_figure(window_input_tokens(window, result->plan)));
     object = with(object, "output_tokens", count_of(window, SERIES_OUTPUT_TOTAL));
-    object = with(object, "input_tokens_per_s",
-                  figure(is_input_unknown ? NAN : window_per_s(window, window->input_series)));
-    object = with(object, "output_tokens_per_s", figure(window_per_s(window, SERIES_OUTPUT_TOTAL)));
-    object = with(object, "peak_output_tokens_per_s", figure(window->peak_output_tokens_per_s));
+    object = with_figure(result, window, object, "input_tokens_per_s");
+    object = with_figure(result, window, object, "output_tokens_per_s");
+    object = with_figure(result, window, object, "peak_output_tokens_per_s");
     object = with(object, "input_tokens_estimated",
                   json_boolean(window_is_estimated(window, SERIES_INPUT_ESTIMATED)));
     object = with(object, "output_tokens_estimated",
                   json_boolean(window_is_estimated(window, SERIES_OUTPUT_ESTIMATED)));
     object = with(object, "peak_in_flight",
-                  window->label_value ? json_null() : json_integer(window->peak_in_flight));
-    object = with_answers(result, window, with_details(result->plan, window, object));
+                  whole_figure(measure_by_name("peak_in_flight", result, window)));
+    object = with_answers(result, window, with_details(result, window, object));
     return with_metrics(result->catalog, window, object);
 }
 

@@ -169,8 +169,7 @@ struct server_figures server_figures_between(const struct readings *readings, in
 struct server_figures server_figures_of(const struct result *result, const struct window *window)
 {
     return server_figures_between(result->server_readings, window->start_ns,
-                                  window->start_ns + window->duration_ns,
-                                  window->requests_series == SERIES_OK);
+                                  window->start_ns + window->duration_ns, window_is_whole(window));
 }
 
 struct server_figures server_figures_at(const struct result *result, double start_s,

@@ -82,7 +82,7 @@ static struct headline headline_of_window(const struct result *result)
         .due_per_s = is_scheduled ? result->schedule.target_per_s : mean.due * scale,
         .tasks_per_s = is_scheduled ? result->schedule.achieved_per_s : mean.tasks * scale,
         .completed_per_s = window_per_s(window, window->requests_series),
-        .input_tokens_per_s = window_per_s(window, window->input_series),
+        .input_tokens_per_s = window_input_tokens_per_s(window, result->plan),
         .output_tokens_per_s = window_per_s(window, SERIES_OUTPUT_TOTAL),
         .mean_in_flight = mean.mean_in_flight * scale,
         .peak_in_flight = (double)window->peak_in_flight,
@@ -291,10 +291,8 @@ bool board_fill(struct board *board, const struct result *result, const struct p
         .stage_count = plan->stages.count,
         .has_rate = plan_has_rate(plan),
         .is_paced = plan_is_paced(plan),
-        .has_tokens = stats_total(whole->stats, SERIES_OUTPUT_TOTAL) > 0 ||
-                      (plan->work == WORK_GENERATE && !plan->script),
-        .has_input_tokens = stats_total(whole->stats, SERIES_INPUT_TOTAL) > 0 &&
-                            !window_input_is_unknown(whole, plan),
+        .has_tokens = result_has_output(result),
+        .has_input_tokens = window_input_tokens(whole, plan) > 0,
         .planned_users = plan_users(plan),
         .task_name = plan_task_name(plan),
         .window_name = result_main_window_name(result),

@@ -105,6 +105,13 @@ static void test_summary_shows_the_figures(void **state)
     assert_null(strstr(text, "cut off"));
 }
 
+static void test_input_that_nobody_counted_is_not_shown_as_none(void **state)
+{
+    struct sample *sample = *state;
+    summary_write(&sample->result, &sample->out);
+    assert_contains(buffer_text(&sample->out), "Input tokens/s                        -\n");
+}
+
 static void test_summary_is_plain_text_within_80_columns(void **state)
 {
     struct sample *sample = *state;
@@ -200,6 +207,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WITH_SAMPLE(test_summary_shows_the_figures),
+        WITH_SAMPLE(test_input_that_nobody_counted_is_not_shown_as_none),
         WITH_SAMPLE(test_summary_is_plain_text_within_80_columns),
         WITH_SAMPLE(test_json_has_figures_and_nulls),
         WITH_SAMPLE(test_json_takes_any_text_as_a_record_gives_it_back),

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "common/base/clock.h"
-#include "master/report/html/figures.h"
 #include "master/report/html/markup.h"
 #include "master/report/html/sections.h"
 
@@ -26,10 +25,10 @@ static void write_columns(const struct result *result, struct buffer *out)
     markup_column(out, "ok", NULL);
     markup_column(out, "failed", NULL);
     markup_column(out, "requests", "/s");
-    if (figures_have_output(result)) {
+    if (result_has_output(result)) {
         markup_column(out, "output", "tokens/s");
     }
-    if (figures_have_input(result)) {
+    if (result_has_input(result)) {
         markup_column(out, "mean input", "tokens");
     }
     for (size_t i = 0; i < COUNT_OF(latencies); i++) {
@@ -47,11 +46,11 @@ static void write_cells(const struct result *result, const struct window *window
     markup_cell(out, markup_amount((double)stats_count(window->stats, SERIES_OK)));
     markup_alarm_cell(out, stats_count(window->stats, SERIES_FAILED));
     markup_cell(out, markup_figure(window_per_s(window, window->requests_series)));
-    if (figures_have_output(result)) {
+    if (result_has_output(result)) {
         markup_cell(out, markup_figure(window_per_s(window, SERIES_OUTPUT_TOTAL)));
     }
-    if (figures_have_input(result)) {
-        markup_cell(out, markup_figure(figures_mean(window, SERIES_INPUT_TOKENS)));
+    if (result_has_input(result)) {
+        markup_cell(out, markup_figure(window_mean(window, SERIES_INPUT_TOKENS)));
     }
     for (size_t i = 0; i < COUNT_OF(latencies); i++) {
         if (has_columns(result, latencies[i].series)) {

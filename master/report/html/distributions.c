@@ -100,7 +100,7 @@ static void write_table(const struct result *result, const struct window *window
     /* The first few are all that a phone shows at once. */
     static const char *const columns[] = {"p50", "p90", "p95",  "p99", "p99.9",
                                           "max", "min", "mean", "sd",  "count"};
-    markup_table_begin(out, id, figures_window_title(result, window));
+    markup_table_begin(out, id, result_window_title(result, window));
     buffer_append_text(out, "<th class=\"unit\">unit</th>");
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         markup_column(out, columns[i], NULL);

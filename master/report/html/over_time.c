@@ -89,7 +89,7 @@ static void write_rates(struct track *track)
     add_field(track, "sent", CHART_FIRST, FIELD(sent_per_s));
     add_field(track, "completed", CHART_SECOND, FIELD(completed_per_s));
     finish_chart(track, "Requests", "per second");
-    if (figures_have_output(result)) {
+    if (result_has_output(result)) {
         add_field(track, "output", CHART_FIRST, FIELD(output_tokens_per_s));
         finish_chart(track, "Output tokens", "per second");
     }
@@ -106,7 +106,7 @@ static void write_load(struct track *track)
     }
     fold(track, peaks, FOLD_PEAK);
     finish_chart(track, "In flight", "requests");
-    if (figures_input_tokens(result, &result->whole_run) > 0) {
+    if (window_input_tokens(&result->whole_run, result->plan) > 0) {
         add_field(track, "input", CHART_FIRST, FIELD(input_tokens_per_s));
         finish_chart(track, "Input tokens", "per second");
     }

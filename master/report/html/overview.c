@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "common/base/clock.h"
-#include "master/report/html/figures.h"
 #include "master/report/html/markup.h"
 #include "master/report/html/sections.h"
 
@@ -111,17 +110,17 @@ static void write_rate_tiles(const struct result *result, struct buffer *out)
                "/s", out);
     buffer_printf(out, "%s ok", markup_amount((double)stats_count(window->stats, SERIES_OK)).text);
     end_tile(out);
-    struct figure input = markup_figure(figures_input_per_s(result, window));
+    struct figure input = markup_figure(window_input_tokens_per_s(window, result->plan));
     bool is_input_guessed = window_is_estimated(window, SERIES_INPUT_ESTIMATED);
-    if (figures_have_output(result)) {
+    if (result_has_output(result)) {
         begin_tile("Output tokens", false, markup_figure(window_per_s(window, SERIES_OUTPUT_TOTAL)),
                    window_is_estimated(window, SERIES_OUTPUT_ESTIMATED) ? "/s, estimated" : "/s",
                    out);
-        if (figures_input_per_s(result, window) > 0) {
+        if (window_input_tokens_per_s(window, result->plan) > 0) {
             buffer_printf(out, "input %s%s/s", is_input_guessed ? "about " : "", input.text);
         }
         end_tile(out);
-    } else if (figures_have_input(result)) {
+    } else if (result_has_input(result)) {
         begin_tile("Input tokens", false, input, is_input_guessed ? "/s, estimated" : "/s", out);
         end_tile(out);
     }
@@ -149,7 +148,7 @@ static void write_failure_tile(const struct result *result, struct buffer *out)
 static void write_window(const struct result *result, struct buffer *out)
 {
     const struct window *window = result_main_window(result);
-    buffer_printf(out, "<p class=\"window\"><b>%s</b>, ", figures_window_title(result, window));
+    buffer_printf(out, "<p class=\"window\"><b>%s</b>, ", result_window_title(result, window));
     if (result->steady_state.stats) {
         buffer_printf(out, "from %.10g s to %.10g s", ns_to_s(window->start_ns),
                       ns_to_s(window->start_ns + window->duration_ns));

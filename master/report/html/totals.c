@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "common/base/clock.h"
-#include "master/report/html/figures.h"
 #include "master/report/html/markup.h"
 #include "master/report/html/sections.h"
 
@@ -27,7 +26,7 @@ static struct totals list_rates(const struct result *result, const struct window
     double audio_per_s = window_per_s(window, window->audio_series);
     double short_share = window_short_share(window);
     int64_t inputs = plan_inputs(result->plan);
-    bool has_output = figures_have_output(result);
+    bool has_output = result_has_output(result);
     bool is_guess = window_is_estimated(window, SERIES_OUTPUT_ESTIMATED);
     return (struct totals){
         {
@@ -40,8 +39,8 @@ static struct totals list_rates(const struct result *result, const struct window
             {"Output tokens/s", window_per_s(window, SERIES_OUTPUT_TOTAL), has_output, is_guess,
              false},
             {"Peak output tokens/s", window->peak_output_tokens_per_s, has_output, is_guess, false},
-            {"Input tokens/s", figures_input_per_s(result, window), figures_have_input(result),
-             window_is_estimated(window, SERIES_INPUT_ESTIMATED), false},
+            {"Input tokens/s", window_input_tokens_per_s(window, result->plan),
+             result_has_input(result), window_is_estimated(window, SERIES_INPUT_ESTIMATED), false},
             {"Short replies (%)", 100 * short_share, .is_shown = short_share > 0},
         },
         false};
@@ -71,9 +70,9 @@ static struct totals list_counts(const struct result *result, const struct windo
             count_of(window, "Tasks ended by an error", SERIES_FAILED_TASKS, true, true),
             {"Peak in flight", (double)window->peak_in_flight, .is_shown = true},
             {"Output tokens", (double)stats_count(window->stats, SERIES_OUTPUT_TOTAL),
-             figures_have_output(result), window_is_estimated(window, SERIES_OUTPUT_ESTIMATED),
+             result_has_output(result), window_is_estimated(window, SERIES_OUTPUT_ESTIMATED),
              false},
-            {"Input tokens", figures_input_tokens(result, window), figures_have_input(result),
+            {"Input tokens", window_input_tokens(window, result->plan), result_has_input(result),
              window_is_estimated(window, SERIES_INPUT_ESTIMATED), false},
         },
         true};

@@ -138,7 +138,7 @@ void server_write_markdown(const struct result *result, struct buffer *out)
     }
     buffer_append_text(out, "\n## Server metrics\n\n| Figure |");
     if (table->has_leading) {
-        buffer_printf(out, " %s |", result->window_was_chosen ? "Chosen window" : "Steady state");
+        buffer_printf(out, " %s |", result_window_title(result, &result->steady_state));
     }
     buffer_printf(out, " Whole run |\n|---|--:|%s", table->has_leading ? "--:|" : "");
     for (size_t i = 0; i < table->whole.count; i++) {
