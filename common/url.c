@@ -1,6 +1,7 @@
 #include "common/url.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -140,6 +141,14 @@ char *url_redacted(const char *base_url)
     }
     url_parts_free(&parts);
     return take_text(&out);
+}
+
+void url_append_escaped(struct buffer *out, const char *text, const char *kept)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        bool is_plain = (*at < 0x80 && isalnum(*at)) || strchr("-._~", *at) || strchr(kept, *at);
+        buffer_printf(out, is_plain ? "%c" : "%%%02X", *at);
+    }
 }
 
 bool url_is_exposed(const char *base_url)

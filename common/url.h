@@ -46,6 +46,9 @@ bool url_list_secrets(const char *base_url, struct text_list *secrets);
 /* Its credentials as they follow "Basic " in a header. Nothing if it has none, or is malformed. */
 void url_append_basic_token(const char *url, struct buffer *out);
 
+/* Appends text for a part of a URL: all but letters, digits, "-._~" and `kept` becomes %XX. */
+void url_append_escaped(struct buffer *out, const char *text, const char *kept);
+
 /* True for plain http:// to a host that is not loopback. */
 bool url_is_exposed(const char *base_url);
 

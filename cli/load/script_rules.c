@@ -16,17 +16,13 @@
 /* As editors save it: with a byte order mark, in UTF-16, or with a first line for a shell. */
 static bool decode_source(struct buffer *source, struct error *error)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    bool is_big_endian;
-    if (encoding_is_utf16(buffer_span(source), &is_big_endian)) {
-        struct buffer converted = {0};
-        encoding_from_utf16(buffer_span(source), is_big_endian, true, &converted);
-        buffer_free(source);
-        *source = converted;
-    }
-    if (span_starts_with(buffer_span(source), byte_order_mark)) {
-        buffer_consume(source, strlen(byte_order_mark));
-    }
+    struct buffer saved = *source;
+    struct buffer converted = {0};
+    struct span text = encoding_as_utf8(buffer_span(&saved), &converted);
+    *source = (struct buffer){.failed = saved.failed || converted.failed};
+    buffer_append(source, text.data, text.size);
+    buffer_free(&converted);
+    buffer_free(&saved);
     if (span_starts_with(buffer_span(source), "#!")) {
         memset(source->data, '-', 2);
     }

@@ -204,19 +204,14 @@ bool confidence_has_few_samples(int64_t count, double percent)
            (double)count * fmin(percent, 100 - percent) / 100 < CONFIDENCE_TAIL_SAMPLES - 1e-6;
 }
 
-const char *confidence_headline(size_t index)
+double confidence_headline_margin(const struct result *result)
 {
     static const char *const names[] = {"requests_per_s", "output_tokens_per_s", "ttft_ms.mean",
                                         "tpot_ms.mean", "e2e_ms.mean"};
-    return index < COUNT_OF(names) ? names[index] : NULL;
-}
-
-double confidence_headline_margin(const struct result *result)
-{
     const struct window *window = &result->steady_state;
     double widest = NAN;
-    for (size_t i = 0; window->stats && confidence_headline(i); i++) {
-        struct measure measure = measure_named(confidence_headline(i));
+    for (size_t i = 0; window->stats && i < COUNT_OF(names); i++) {
+        struct measure measure = measure_named(names[i]);
         double value = measure_value(&measure, result, window);
         double margin = confidence_margin(value, confidence_of(&measure, result, window));
         if (value > 0 && isnan(margin)) {

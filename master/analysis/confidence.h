@@ -26,10 +26,8 @@ double confidence_margin(double value, struct bounds bounds);
 
 bool confidence_has_few_samples(int64_t count, double percent);
 
-/* The figures that --until-precise waits for, as far as a run has them; NULL past the last. */
-const char *confidence_headline(size_t index);
-
-/* The largest margin of those; NaN if one that exists has none, or none exists. */
+/* The largest margin of the figures that --until-precise waits for. NaN if one that exists has
+ * none, or none exists. */
 double confidence_headline_margin(const struct result *result);
 
 #endif

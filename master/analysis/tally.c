@@ -172,11 +172,10 @@ bool tally_advance(struct tally *tally, int64_t now_ns, int64_t stop_ns)
         return false;
     }
     int64_t oldest_kept = interval_of(sending_ns) - LOOKBACK_INTERVALS;
-    tally_look_for_steady_state(
-        tally, interval_of(min_i64(sending_ns, tally_reported_by_all_ns(tally))), oldest_kept);
+    int64_t reported = interval_of(min_i64(sending_ns, tally_reported_by_all_ns(tally)));
+    tally_look_for_steady_state(tally, reported, oldest_kept);
     timeline_settle(&tally->ledger.timeline, interval_of(now_ns) - LOOKBACK_INTERVALS);
     bool is_looking = !tally->ledger.has_steady && tally->steady.rule.mode != STEADY_OFF;
-    int64_t reported = interval_of(min_i64(sending_ns, tally_reported_by_all_ns(tally)));
     return ledger_decide(&tally->ledger,
                          is_looking ? oldest_kept
                                     : max_i64(tally_first_unsettled(tally, reported), oldest_kept));

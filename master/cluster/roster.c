@@ -24,8 +24,7 @@ void roster_free(struct roster *roster)
 struct member *roster_find(const struct roster *roster, struct span peer)
 {
     for (size_t i = 0; i < roster->count; i++) {
-        struct span known = buffer_span(&roster->members[i]->peer);
-        if (known.size == peer.size && memcmp(known.data, peer.data, peer.size) == 0) {
+        if (span_equals(buffer_span(&roster->members[i]->peer), peer)) {
             return roster->members[i];
         }
     }

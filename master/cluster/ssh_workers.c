@@ -17,6 +17,7 @@
 #include "common/base/exit_code.h"
 #include "common/base/random.h"
 #include "master/cluster/local_workers.h"
+#include "master/shell_words.h"
 
 #define GRACE_NS (3 * NS_PER_S)
 #define MAX_LINES_SHOWN 20
@@ -100,9 +101,7 @@ static void write_remote_command(const struct ssh_config *config, const char *so
                                  struct buffer *out)
 {
     buffer_append_text(out, "sh -c 'echo; echo " READY_LINE "; ");
-    for (const char *at = config->throng; *at; at++) {
-        buffer_printf(out, *at == '\'' ? "'\\'%c" : "%c", *at);
-    }
+    shell_words_append_quoted(out, config->throng);
     buffer_printf(out,
                   " worker --tethered --no-stay --master-timeout " LOCAL_WORKERS_MASTER_TIMEOUT
                   " --master-host ipc://%s --processes ",

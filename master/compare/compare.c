@@ -29,15 +29,12 @@ static json_t *result_of_record(struct span bytes, struct error *error)
 static json_t *parse_json(struct span bytes, struct error *error)
 {
     struct buffer converted = {0};
+    struct span text = encoding_as_utf8(bytes, &converted);
     json_error_t problem;
-    bool is_big_endian;
-    if (encoding_is_utf16(bytes, &is_big_endian)) {
-        encoding_from_utf16(bytes, is_big_endian, true, &converted);
-        bytes = buffer_span(&converted);
-    }
-    size_t skipped = span_starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    json_t *root = json_loadb(bytes.data + skipped, bytes.size - skipped, 0, &problem);
-    if (!root) {
+    json_t *root = converted.failed ? NULL : json_loadb(text.data, text.size, 0, &problem);
+    if (converted.failed) {
+        error_out_of_memory(error);
+    } else if (!root) {
         error_set(error, "line %d: it is neither a record nor JSON: %s. " ADVICE, problem.line,
                   problem.text);
     }

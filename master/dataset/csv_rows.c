@@ -65,15 +65,6 @@ static struct cell take_cell(struct span *rest, char separator)
     return cell;
 }
 
-static struct span take_line(struct span *rest)
-{
-    const char *end = memchr(rest->data, '\n', rest->size);
-    struct span line = {rest->data, end ? (size_t)(end - rest->data) : rest->size};
-    size_t size = line.size + (end != NULL);
-    *rest = (struct span){rest->data + size, rest->size - size};
-    return line;
-}
-
 enum evidence {
     EVIDENCE_NONE,
     EVIDENCE_COMMON_WORD,
@@ -149,7 +140,8 @@ static struct header find_header(struct span head, const struct dataset_request 
     size_t cells_above = 0;
     bool follows_blank = false;
     for (int i = 0; i < MOST_LINES_ABOVE_HEADER && head.size > 0; i++) {
-        struct span line = take_line(&head);
+        struct span line;
+        span_split(&head, '\n', &line);
         if (cells_above == 0 && declares_separator(line, &separators[0])) {
             separators[1] = '\0';
             continue;

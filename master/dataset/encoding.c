@@ -87,6 +87,16 @@ size_t encoding_from_utf16(struct span units, bool big_endian, bool is_last, str
     return at;
 }
 
+struct span encoding_as_utf8(struct span file, struct buffer *converted)
+{
+    bool big_endian;
+    if (encoding_is_utf16(file, &big_endian)) {
+        encoding_from_utf16(file, big_endian, true, converted);
+        file = buffer_span(converted);
+    }
+    return span_without_byte_order_mark(file);
+}
+
 size_t encoding_valid_size(struct span text)
 {
     size_t at = 0;

@@ -13,6 +13,10 @@ bool encoding_is_binary(struct span head);
  * Half a character becomes a byte that is not UTF-8. */
 size_t encoding_from_utf16(struct span units, bool big_endian, bool is_last, struct buffer *out);
 
+/* A whole file as UTF-8 without a byte order mark, in place of UTF-16 or of UTF-8 with one. It
+ * borrows from `file`, or from `converted`, which must be empty and may fail. */
+struct span encoding_as_utf8(struct span file, struct buffer *converted);
+
 /* How many bytes at the start are well-formed UTF-8 other than NUL. */
 size_t encoding_valid_size(struct span text);
 

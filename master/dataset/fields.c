@@ -94,9 +94,7 @@ static void put(struct fields *fields, enum field field, enum value_form form, s
     if (!fields_has(fields, field)) {
         fields->forms[field] = (unsigned char)form;
         fields->values[field] = value;
-    } else if (form != VALUE_EMPTY &&
-               (value.size != fields->values[field].size ||
-                memcmp(value.data, fields->values[field].data, value.size) != 0)) {
+    } else if (form != VALUE_EMPTY && !span_equals(value, fields->values[field])) {
         fields->forms[field] = VALUE_TWICE;
     }
 }

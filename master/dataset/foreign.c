@@ -1,6 +1,7 @@
 #include "master/dataset/foreign.h"
 
 #include "common/base/buffer.h"
+#include "master/shell_words.h"
 
 #define MAGIC(bytes)             \
     {                            \
@@ -47,9 +48,7 @@ static bool matches(const struct format *format, struct span head)
 static bool refuse(const struct format *format, const char *path, struct error *error)
 {
     struct buffer quoted = {0};
-    for (const char *at = path; *at; at++) {
-        buffer_append(&quoted, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
-    }
+    shell_words_append_quoted(&quoted, path);
     /* A command that the message's end cut short would do harm. */
     bool fits = !quoted.failed && quoted.size < 200;
     error_set(error, "it is %s; convert it with: %s'%s'%s", format->name, format->before_path,

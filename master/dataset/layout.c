@@ -7,21 +7,6 @@
 
 #define SHOWN_BYTES 160
 
-static const char *const kind_names[DATASET_KIND_COUNT] = {
-    [DATASET_AUTO] = "auto",
-    [DATASET_RANDOM] = "random",
-    [DATASET_PREFIX_REPETITION] = "prefix-repetition",
-    [DATASET_PADDED] = "padded",
-    [DATASET_SONNET] = "sonnet",
-    [DATASET_TEXT] = "text",
-    [DATASET_SHAREGPT] = "sharegpt",
-    [DATASET_CUSTOM] = "custom",
-    [DATASET_SPEC_BENCH] = "spec-bench",
-    [DATASET_MOONCAKE] = "mooncake",
-    [DATASET_BURSTGPT] = "burstgpt",
-    [DATASET_AZURE] = "azure",
-};
-
 static const char *const expected_keys[DATASET_KIND_COUNT] = {
     [DATASET_AUTO] = "prompt, messages, conversations, turns, or a trace's time and lengths",
     [DATASET_SHAREGPT] = "conversations",
@@ -225,7 +210,7 @@ static bool check_options(struct reading *reading, const struct survey *survey)
     }
     if (idle) {
         return reading_fail(reading, "%s does not go with a %s dataset; remove it", idle,
-                            kind_names[kind]);
+                            plan_dataset_name(kind));
     }
     if (request->output_column && !survey->has_output_column) {
         char keys[SHOWN_BYTES];
@@ -257,7 +242,8 @@ bool layout_settle(struct reading *reading)
     struct rows *rows = &reading->rows;
     enum dataset_kind asked = request->kind;
     if (asked != DATASET_SONNET && !expected_keys[asked]) {
-        return reading_fail(reading, "--dataset %s reads no file; remove one", kind_names[asked]);
+        return reading_fail(reading, "--dataset %s reads no file; remove one",
+                            plan_dataset_name(asked));
     }
     if (rows->preview_count == 0) {
         return reading_fail(reading, "%s; give a file with at least one row",
@@ -280,8 +266,8 @@ bool layout_settle(struct reading *reading)
     }
     if (asked != DATASET_AUTO && asked != reading->kind) {
         return reading_fail(reading, "it is a %s dataset, not %s; use --dataset %s",
-                            kind_names[reading->kind], kind_names[asked],
-                            kind_names[reading->kind]);
+                            plan_dataset_name(reading->kind), plan_dataset_name(asked),
+                            plan_dataset_name(reading->kind));
     }
     reading->prompt_field = FIELD_PROMPT;
     reading->output_column_is_text = survey.output_texts > survey.output_numbers;

@@ -1,5 +1,6 @@
 #include "master/dataset/number.h"
 
+#include "common/base/util.h"
 #include "master/dataset/encoding.h"
 
 #define MOST_BYTES 64
@@ -28,7 +29,7 @@ static size_t group_mark_size(struct span rest, char mark)
 {
     static const char *const marks[] = {",",           ".", " ", "'", "\xC2\xA0", "\xE2\x80\xAF",
                                         "\xE2\x80\x99"};
-    for (size_t i = 0; rest.size > 0 && i < sizeof marks / sizeof marks[0]; i++) {
+    for (size_t i = 0; rest.size > 0 && i < COUNT_OF(marks); i++) {
         if (marks[i][0] != mark && span_starts_with(rest, marks[i])) {
             return strlen(marks[i]);
         }

@@ -132,7 +132,8 @@ void source_drop(struct source *source, size_t size)
 bool source_drop_mark(struct source *source)
 {
     struct span window = source_fill(source, 3);
-    size_t size = span_starts_with(window, "\xEF\xBB\xBF") ? 3 : span_starts_with(window, "\x1A");
+    size_t size = span_starts_with(window, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK)
+                                                            : span_starts_with(window, "\x1A");
     source->start += size;
     return size > 0;
 }

@@ -1,6 +1,5 @@
 #include "master/export/bucket.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -151,10 +150,7 @@ static void write_url(const struct destination *destination, const char *object,
     buffer_printf(out, "%s/upload/storage/v1/b/%.*s/o?uploadType=media&name=",
                   buffer_text(&destination->endpoint), (int)destination->name.bucket.size,
                   destination->name.bucket.data);
-    for (const char *at = object; *at != '\0'; at++) {
-        bool is_plain = isalnum((unsigned char)*at) || strchr("-._~", *at);
-        buffer_printf(out, is_plain ? "%c" : "%%%02X", (unsigned char)*at);
-    }
+    url_append_escaped(out, object, "");
 }
 
 static bool send_patiently(struct destination *destination, const struct upload *upload,

@@ -1,4 +1,5 @@
 #include "master/hub/address.h"
+#include "common/url.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -219,24 +220,13 @@ bool hub_address_parse(const char *name, bool is_dataset, const char *endpoint,
            error_set(error, "it is not a valid name on the hub, which has the form %s", form);
 }
 
-static void add_encoded(struct buffer *out, const char *text, const char *kept)
-{
-    for (; *text; text++) {
-        if (is_word_byte(*text) || strchr("-.~", *text) || strchr(kept, *text)) {
-            buffer_append(out, text, 1);
-        } else {
-            buffer_printf(out, "%%%02X", (unsigned char)*text);
-        }
-    }
-}
-
 void hub_address_write(const struct hub_address *address, struct buffer *out)
 {
     buffer_append_text(out, address->repository);
     /* Without an organisation, only the revision shows where the repository's name ends. */
     if (strcmp(address->revision, "main") != 0 || !strchr(address->repository, '/')) {
         buffer_append_text(out, "@");
-        add_encoded(out, address->revision, address->is_dataset ? "" : "/");
+        url_append_escaped(out, address->revision, address->is_dataset ? "" : "/");
     }
     if (address->is_dataset && address->file[0]) {
         buffer_printf(out, "/%s", address->file);
@@ -248,14 +238,14 @@ void hub_address_write_url(const struct hub_address *address, const char *endpoi
 {
     buffer_printf(out, "%s/%s%s/resolve/", endpoint, address->is_dataset ? "datasets/" : "",
                   address->repository);
-    add_encoded(out, address->revision, "");
+    url_append_escaped(out, address->revision, "");
     buffer_append_text(out, "/");
-    add_encoded(out, address->file, "/");
+    url_append_escaped(out, address->file, "/");
 }
 
 void hub_address_write_list_url(const struct hub_address *address, const char *endpoint,
                                 struct buffer *out)
 {
     buffer_printf(out, "%s/api/datasets/%s/revision/", endpoint, address->repository);
-    add_encoded(out, address->revision, "");
+    url_append_escaped(out, address->revision, "");
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "master/hub/client.h"
+#include "master/shell_words.h"
 
 #define LIST_MAX_BYTES (16 * 1024 * 1024)
 #define SHOWN_NAMES_BYTES 240
@@ -62,9 +63,7 @@ bool hub_suggest_conversion(const char *path, struct error *error)
 {
     bool is_arrow = hub_has_extension(path, "arrow");
     struct buffer quoted = {0};
-    for (const char *at = path; *at; at++) {
-        buffer_append_text(&quoted, *at == '\'' ? "'\\''" : (char[]){*at, '\0'});
-    }
+    shell_words_append_quoted(&quoted, path);
     error_set(error,
               "%s is not read; convert it to data.jsonl with Python's datasets package: "
               "python3 -c 'import sys, datasets; datasets.load_dataset(\"%s\", "

@@ -30,7 +30,7 @@ struct download {
 
 static void pause_after(int tries)
 {
-    nanosleep(&(struct timespec){.tv_nsec = tries * PAUSE_NS}, NULL);
+    (void)nanosleep(&(struct timespec){.tv_nsec = tries * PAUSE_NS}, NULL); /* Early is fine. */
 }
 
 bool hub_describe(struct hub_source *source, bool is_optional, struct error *error)

@@ -96,8 +96,7 @@ static void put_events_if_new(struct record_writer *writer, const struct record_
     struct buffer events = {0};
     begin_item(RECORD_EVENTS, &events);
     record_fields_put(record_events_fields, contents, &events);
-    if (events.size != writer->events.size ||
-        memcmp(buffer_text(&events), buffer_text(&writer->events), events.size) != 0) {
+    if (!span_equals(buffer_span(&events), buffer_span(&writer->events))) {
         buffer_append(out, buffer_text(&events), events.size);
     }
     writer->failed |= events.failed;

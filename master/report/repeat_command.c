@@ -1,5 +1,6 @@
 #include "master/report/repeat_command.h"
 #include "master/report/json_building.h"
+#include "master/shell_words.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -182,9 +183,7 @@ static void append_quoted(const char *word, struct buffer *out)
         buffer_append_text(out, word);
     } else {
         buffer_append_text(out, "'");
-        for (; *word; word++) {
-            buffer_append(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-        }
+        shell_words_append_quoted(out, word);
         buffer_append_text(out, "'");
     }
 }

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/buffer.h"
+#include "common/base/thread.h"
 #include "master/report/output_file.h"
 
 #define NEW_FILE_MODE 0666
@@ -152,15 +152,7 @@ struct spool *spool_open(const char *path, enum spool_style style, struct error 
                             .fd = -1,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .changed = PTHREAD_COND_INITIALIZER};
-    /* With its signals blocked, a closed pipe or a size limit is an error like any other. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    int problem = pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (problem == 0) {
-        problem = pthread_create(&spool->thread, NULL, write_until_closed, spool);
-        (void)pthread_sigmask(SIG_SETMASK, &before, NULL); /* It has just worked. */
-    }
+    int problem = thread_start(&spool->thread, write_until_closed, spool);
     if (problem != 0) {
         error_set(error, "cannot start a thread to write %s: %s", path, strerror(problem));
         free(spool);

@@ -145,9 +145,8 @@ static bool read_type(struct span text, struct page_line *line)
 bool page_next_line(struct span *page, struct page_line *line)
 {
     while (page->size > 0) {
-        const char *end = memchr(page->data, '\n', page->size);
-        struct span text = take(page, end ? (size_t)(end - page->data) : page->size);
-        take(page, end != NULL);
+        struct span text;
+        span_split(page, '\n', &text);
         *line = (struct page_line){.type = {text.data, 0}, .labels = {text.data, 0}};
         if (take_mark(&text, '#') ? read_type(text, line) : read_sample(text, line)) {
             return true;

@@ -1,6 +1,5 @@
 #include "master/scrape/query.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
@@ -58,10 +57,7 @@ static void add_url(struct inquiry *inquiry, const char *path, const char *key, 
     char *base = url_join_exactly(inquiry->kit->config->prometheus.items[0], path);
     struct buffer url = {.failed = !base};
     buffer_printf(&url, "%s%c%s=", base ? base : "", base && strchr(base, '?') ? '&' : '?', key);
-    for (const unsigned char *at = (const unsigned char *)value; *at; at++) {
-        buffer_printf(&url, (*at < 0x80 && isalnum(*at)) || strchr("-._~", *at) ? "%c" : "%%%02X",
-                      *at);
-    }
+    url_append_escaped(&url, value, "");
     if (url.failed || !text_list_add(urls, buffer_span(&url))) {
         fail_for_memory(inquiry);
     }

@@ -106,11 +106,6 @@ static bool take_sample(struct server *server, const struct wanted_metric *metri
     return series != NULL;
 }
 
-static bool is_same(struct span a, struct span b)
-{
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
-
 static bool read_page(const struct wanted *wanted, struct server *server, struct span page,
                       struct error *error)
 {
@@ -125,7 +120,7 @@ static bool read_page(const struct wanted *wanted, struct server *server, struct
             declared = line;
             continue;
         }
-        struct span type = is_same(declared.name, line.name) ? declared.type : span_of("");
+        struct span type = span_equals(declared.name, line.name) ? declared.type : span_of("");
         for (size_t i = 0; i < wanted->count; i++) {
             if (span_is(line.name, wanted->items[i].name) &&
                 !take_sample(server, &wanted->items[i], line, type, error)) {

@@ -8,6 +8,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/console.h"
+#include "common/base/thread.h"
 #include "master/scrape/poller.h"
 #include "master/scrape/profile.h"
 #include "master/scrape/query.h"
@@ -199,15 +200,8 @@ const struct readings *scrape_readings(const struct scrape *scrape)
 
 static void start_thread(struct scrape *scrape)
 {
-    sigset_t all;
-    sigset_t before;
     scrape->step = STEP_PREPARING;
-    /* Signals are the loop's. */
-    int problem = sigfillset(&all) == 0 ? pthread_sigmask(SIG_SETMASK, &all, &before) : errno;
-    if (problem == 0) {
-        problem = pthread_create(&scrape->thread, NULL, work, scrape);
-        (void)pthread_sigmask(SIG_SETMASK, &before, NULL); /* It has just worked. */
-    }
+    int problem = thread_start(&scrape->thread, work, scrape);
     scrape->has_thread = problem == 0;
     if (problem != 0) {
         scrape->step = STEP_DONE;
@@ -295,7 +289,8 @@ static void warn_of_missing(struct scrape *scrape)
     }
 }
 
-bool scrape_wind_up(struct scrape *scrape, bool is_hasty)
+/* True when the readings are complete and the profiler has stopped. */
+static bool wind_up(struct scrape *scrape, bool is_hasty)
 {
     if (!scrape || scrape->is_finished) {
         return true;
@@ -334,7 +329,7 @@ static bool is_signalled(void)
 
 void scrape_finish(struct scrape *scrape, bool is_hasty)
 {
-    while (!scrape_wind_up(scrape, is_hasty || is_signalled())) {
+    while (!wind_up(scrape, is_hasty || is_signalled())) {
         nap_until(NEVER_NS);
     }
 }

@@ -33,11 +33,8 @@ void scrape_begin(struct scrape *scrape, int64_t start_ns);
 /* Takes in what has been read since the last call. */
 void scrape_collect(struct scrape *scrape);
 
-/* The load is over, or will not start. Call it again and again; true when the readings are complete
- * and the profiler has stopped. Once `is_hasty`, that takes only seconds. */
-bool scrape_wind_up(struct scrape *scrape, bool is_hasty);
-
-/* The same, but it blocks. A signal that waits to be taken makes it hasty. */
+/* The load is over, or will not start. Blocks until the readings are complete and the profiler has
+ * stopped. If `is_hasty`, or once a signal waits to be taken, that takes only seconds. */
 void scrape_finish(struct scrape *scrape, bool is_hasty);
 
 #endif

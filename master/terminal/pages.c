@@ -13,10 +13,8 @@
 
 static struct span take_line(struct span *text)
 {
-    const char *end = memchr(text->data, '\n', text->size);
-    struct span line = {text->data, end ? (size_t)(end - text->data) : text->size};
-    size_t size = line.size + (end != NULL);
-    *text = (struct span){text->data + size, text->size - size};
+    struct span line;
+    span_split(text, '\n', &line);
     return line;
 }
 

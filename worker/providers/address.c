@@ -1,16 +1,6 @@
 #include "worker/providers/address.h"
 
-#include <ctype.h>
-
 #include "worker/providers/detection.h"
-
-/* Slashes stay, so that a Triton model can carry its "/versions/2". */
-static void append_escaped(struct buffer *out, const char *text)
-{
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        buffer_printf(out, isalnum(*at) || strchr("-._~/", *at) ? "%c" : "%%%02X", *at);
-    }
-}
 
 char *address_of(const struct provider *provider, const char *base_url, const char *path,
                  bool is_users, const char *model)
@@ -30,7 +20,8 @@ char *address_of(const struct provider *provider, const char *base_url, const ch
     const char *mark = strstr(path, PROVIDER_MODEL_MARK);
     if (mark) {
         buffer_append(&whole, path, (size_t)(mark - path));
-        append_escaped(&whole, model);
+        /* Slashes stay, so that a Triton model can carry its "/versions/2". */
+        url_append_escaped(&whole, model, "/");
         path = mark + strlen(PROVIDER_MODEL_MARK);
     }
     buffer_append_text(&whole, path);
