@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/base/buffer.h"
+#include "common/base/error.h"
 #include "common/base/text.h"
 
 #define MASTER_MAX_WORKERS 4096
@@ -52,12 +54,17 @@ struct ssh_config {
     int64_t processes; /* on each; 0 for as many as it has cores */
 };
 
+/* Fills an empty buffer with a bearer token, where the user gave neither one nor a command. It may
+ * block, on any thread. */
+typedef bool token_finder(struct buffer *token, struct error *error);
+
 /* Where the output files are uploaded to. Each may be NULL. */
 struct bucket_config {
     char *url; /* gs://BUCKET/PREFIX */
     char *endpoint;
     char *token;
     char *token_command;
+    token_finder *find_token;
 };
 
 /* Files that are written from a finished result. Each is NULL for none, "-" for standard output. */
@@ -89,6 +96,7 @@ struct scrape_config {
     char *selector;
     char *token; /* these two only with one of those lists */
     char *token_command;
+    token_finder *find_token;
     int64_t period_ns;
     int64_t wait_ns;
     bool profiles;

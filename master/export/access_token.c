@@ -76,8 +76,7 @@ static bool collect(pid_t pid, int fd, struct buffer *output, struct error *erro
     return status == 0 || error_set(error, "%s; run it yourself to see why", how);
 }
 
-/* The error follows the name of the flag. */
-static bool run_command(const char *command, struct buffer *output, struct error *error)
+bool access_token_run_command(const char *command, struct buffer *output, struct error *error)
 {
     int ends[2];
     /* Where the parent had it ignored, the command's status would be thrown away. */
@@ -120,7 +119,7 @@ bool access_token_get(const struct token_source *source, struct buffer *token, s
 {
     if (!source->command) {
         buffer_append_text(token, source->token);
-    } else if (!run_command(source->command, token, error)) {
+    } else if (!access_token_run_command(source->command, token, error)) {
         return error_set(error, "%s %s", source->flag, error->message);
     }
     if (token->failed) {

@@ -16,4 +16,8 @@ struct token_source {
  * one, else the variable's. No error quotes it, the command, or what that printed. */
 bool access_token_get(const struct token_source *source, struct buffer *token, struct error *error);
 
+/* Runs a shell command as such a one is run, and appends what it prints. The error is to follow the
+ * command's name. */
+bool access_token_run_command(const char *command, struct buffer *output, struct error *error);
+
 #endif

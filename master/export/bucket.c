@@ -62,6 +62,9 @@ static bool get_token(const struct bucket_config *config, struct buffer *token, 
 {
     struct token_source source = {"--output-bucket-token-command", config->token_command,
                                   "THRONG_OUTPUT_BUCKET_TOKEN", config->token};
+    if (!source.command && !source.token && config->find_token) {
+        return config->find_token(token, error);
+    }
     return source.command || source.token
                ? access_token_get(&source, token, error)
                : error_set(error,

@@ -127,14 +127,16 @@ void caller_destroy(struct caller **caller)
 bool caller_renew_token(struct caller *caller, struct error *error)
 {
     const struct scrape_config *config = caller->config;
-    if (!config->token && !config->token_command) {
+    bool is_given = config->token || config->token_command;
+    if (!is_given && !config->find_token) {
         return true;
     }
     struct token_source source = {"--server-metrics-token-command", config->token_command,
                                   "THRONG_SERVER_METRICS_TOKEN", config->token};
     struct buffer token = {0};
     struct buffer line = {0};
-    bool ok = access_token_get(&source, &token, error);
+    bool ok =
+        is_given ? access_token_get(&source, &token, error) : config->find_token(&token, error);
     if (ok) {
         curl_slist_free_all(caller->token_headers);
         caller->token_headers = NULL;
@@ -316,6 +318,25 @@ void caller_make(struct caller *caller, const struct calls *calls)
             fate = CURLE_ABORTED_BY_CALLBACK;
         }
     }
+}
+
+bool caller_make_once(const struct plan *plan, const struct scrape_config *config,
+                      const struct calls *calls, struct error *error)
+{
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
+        return error_set(error, "libcurl did not start");
+    }
+    const _Atomic int64_t never_ns = NEVER_NS;
+    struct calls patient = *calls;
+    patient.give_up_ns = &never_ns;
+    struct caller *caller = caller_new(plan, config);
+    bool ok = caller ? caller_renew_token(caller, error) : error_out_of_memory(error);
+    if (ok) {
+        caller_make(caller, &patient);
+    }
+    caller_destroy(&caller);
+    curl_global_cleanup();
+    return ok;
 }
 
 bool caller_list_url(struct text_list *urls, const char *base_url, const char *path)

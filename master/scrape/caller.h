@@ -42,6 +42,11 @@ bool caller_renew_token(struct caller *caller, struct error *error);
 
 void caller_make(struct caller *caller, const struct calls *calls);
 
+/* The same with a caller of its own and a fresh token, and without `give_up_ns`. False if no call
+ * could be made. */
+bool caller_make_once(const struct plan *plan, const struct scrape_config *config,
+                      const struct calls *calls, struct error *error);
+
 /* Adds the URL of a path, unless the list has it. With no path, the URL itself. False if memory
  * runs out. */
 bool caller_list_url(struct text_list *urls, const char *base_url, const char *path);

@@ -51,18 +51,25 @@ static void fail_for_memory(struct inquiry *inquiry)
     fail(inquiry, 200, &error);
 }
 
+void query_write_url(const struct scrape_config *config, const char *path, const char *key,
+                     const char *value, struct buffer *out)
+{
+    char *base = url_join_exactly(config->prometheus.items[0], path);
+    out->failed |= !base;
+    buffer_printf(out, "%s%c%s=", base ? base : "", base && strchr(base, '?') ? '&' : '?', key);
+    url_append_escaped(out, value, "");
+    free(base);
+}
+
 static void add_url(struct inquiry *inquiry, const char *path, const char *key, const char *value,
                     struct text_list *urls)
 {
-    char *base = url_join_exactly(inquiry->kit->config->prometheus.items[0], path);
-    struct buffer url = {.failed = !base};
-    buffer_printf(&url, "%s%c%s=", base ? base : "", base && strchr(base, '?') ? '&' : '?', key);
-    url_append_escaped(&url, value, "");
+    struct buffer url = {0};
+    query_write_url(inquiry->kit->config, path, key, value, &url);
     if (url.failed || !text_list_add(urls, buffer_span(&url))) {
         fail_for_memory(inquiry);
     }
     buffer_free(&url);
-    free(base);
 }
 
 /* Takes the list. */

@@ -11,4 +11,8 @@ void query_try(const struct scrape_kit *kit);
 /* After it. Waits for a scrape that is later than the end of the load. */
 void query_run(const struct scrape_kit *kit, int64_t start_ns);
 
+/* Appends the URL of one of its paths, with one parameter. */
+void query_write_url(const struct scrape_config *config, const char *path, const char *key,
+                     const char *value, struct buffer *out);
+
 #endif

@@ -27,6 +27,16 @@ static bool takes_setting(const struct provider *provider, const struct plan *pl
     return provider->setting_names[setting] && (plan->chat || !needs_chat);
 }
 
+/* Models that share one served name are only labels for parts of the load. */
+static bool names_several_models(const struct plan *plan)
+{
+    bool differ = false;
+    for (size_t i = 1; i < plan->models.count; i++) {
+        differ |= strcmp(plan_served_name(plan, i), plan_served_name(plan, 0)) != 0;
+    }
+    return differ;
+}
+
 static const char *lacking_form(const struct provider *provider, const struct plan *plan)
 {
     bool generates = plan->work == WORK_GENERATE;
@@ -59,7 +69,8 @@ static const char *lacking_form(const struct provider *provider, const struct pl
     if (generates && !plan->stream && !can(provider, CAN_NOT_STREAM)) {
         return "--no-stream";
     }
-    return plan->models.count > 1 && !can(provider, CAN_PICK_MODEL) ? "several models (-m)" : NULL;
+    return names_several_models(plan) && !can(provider, CAN_PICK_MODEL) ? "several models (-m)"
+                                                                        : NULL;
 }
 
 static const char *lacking_search(const struct provider *provider, const struct plan *plan)
