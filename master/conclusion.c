@@ -1,8 +1,8 @@
 /* The results that a coordinator hands out: one a second while the run lasts, and the final one. */
 #include "common/version.h"
 #include "master/analysis/threshold.h"
+#include "master/coordinator_inside.h"
 #include "master/report/wording.h"
-#include "master/run_state.h"
 
 /* By then the reports of the interval before have come. */
 #define PROGRESS_DELAY_NS (150 * NS_PER_MS)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "master/cluster/dispatch.h"
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define SILENT_AFTER_NS (5 * HEARTBEAT_PERIOD_NS)

@@ -3,7 +3,7 @@
 
 #include "master/analysis/confidence.h"
 #include "master/analysis/threshold.h"
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 
 /* Every look is another chance to be wrong, so a finding must last for some looks in a row. */
 #define LOOKS_IN_A_ROW 3

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 
 struct attendance {
     int64_t present;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "master/cluster/dispatch.h"
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 
 /* A report cannot be from the future, but clocks may differ a little. */
 #define MAX_CLOCK_LEAD_NS (60 * NS_PER_S)

@@ -1,5 +1,5 @@
 /* Before one of several runs: waits until the server is idle, and has its prefix cache reset. */
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 
 /* The first may pay for a cold start. */
 #define IDLE_PROBES 2

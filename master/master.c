@@ -3,117 +3,60 @@
 #include <inttypes.h>
 
 #include "common/base/console.h"
-#include "common/base/random.h"
 #include "master/audience.h"
 #include "master/export/prometheus.h"
-#include "master/fleet.h"
-#include "master/journal.h"
 #include "master/report/progress_line.h"
 #include "master/report/publish.h"
-#include "master/scrape/scrape.h"
+#include "master/run.h"
 #include "master/terminal/terminal.h"
 
 struct master {
-    const struct plan *plan;
-    const struct master_config *config;
     struct fleet fleet;
-    struct coordinator *coordinator;
-    struct journal journal;
+    struct run run;
     struct prometheus *prometheus;
-    struct scrape *scrape;
     struct terminal *terminal;
     struct audience *audience; /* never NULL */
     bool wants_terminal;
 };
 
-static void send_to_worker(void *context, struct span peer, struct span message)
-{
-    link_send(((struct master *)context)->fleet.link, peer, message);
-}
-
-static void note(void *context, const char *text)
-{
-    (void)context;
-    console_note("%s", text);
-}
-
 static bool steer(void *context, enum steering_kind kind, double value, struct error *error)
 {
-    return coordinator_steer(((struct master *)context)->coordinator, kind, value, error);
+    return coordinator_steer(((struct fleet *)context)->coordinator, kind, value, error);
 }
 
 static struct load_target tell_target(void *context)
 {
-    return coordinator_target(((struct master *)context)->coordinator);
+    return coordinator_target(((struct fleet *)context)->coordinator);
 }
 
 static void stop(void *context)
 {
-    coordinator_interrupt(((struct master *)context)->coordinator);
+    coordinator_interrupt(((struct fleet *)context)->coordinator);
 }
 
-static bool may_start(void *context)
+static void on_start(struct run *run, const struct plan *plan, int64_t workers)
 {
-    return scrape_prepare(((struct master *)context)->scrape);
-}
-
-static void on_start(void *context, const struct plan *plan, int64_t workers, int64_t lead_ns)
-{
-    struct master *master = context;
-    master->fleet.has_started = true;
-    if (!master->config->quiet) {
+    struct master *master = CONTAINER_OF(run, struct master, run);
+    if (!run->config->quiet) {
         progress_line_start(plan, workers);
     }
     if (master->wants_terminal) {
         master->terminal = terminal_open(
-            master->fleet.loop, &(struct terminal_hooks){steer, tell_target, stop, master});
-    }
-    int64_t start_ns = loop_now_ns(master->fleet.loop) + lead_ns;
-    scrape_begin(master->scrape, start_ns);
-    if (master->audience->on_start) {
-        master->audience->on_start(master->audience, plan, start_ns);
+            master->fleet.loop, &(struct terminal_hooks){steer, tell_target, stop, &master->fleet});
     }
 }
 
-static void on_progress(void *context, const struct progress *progress)
+static void on_progress(struct run *run, const struct progress *progress)
 {
-    struct master *master = context;
-    scrape_collect(master->scrape);
-    journal_add_progress(&master->journal, progress);
-    if (master->audience->on_progress) {
-        master->audience->on_progress(master->audience, progress);
-    }
+    struct master *master = CONTAINER_OF(run, struct master, run);
     if (master->prometheus) {
         prometheus_update(master->prometheus, progress);
     }
     if (master->terminal) {
         terminal_update(master->terminal, progress);
-    } else if (!master->config->quiet) {
+    } else if (!run->config->quiet) {
         progress_line_show(progress);
     }
-}
-
-static void on_responses(void *context, const struct text_list *responses, int64_t omitted)
-{
-    (void)context;
-    progress_line_responses(responses, omitted);
-}
-
-static void on_report(void *context, const char *worker, const struct report *report)
-{
-    struct master *master = context;
-    struct audience *audience = master->audience;
-    journal_add_report(&master->journal, worker, report);
-    struct span packed = buffer_span(&report->requests);
-    for (struct request_entry entry;
-         audience->on_request && request_entry_unpack(&packed, &entry);) {
-        audience->on_request(audience, worker, &entry);
-    }
-}
-
-static void on_end(void *context)
-{
-    loop_stop(((struct master *)context)->fleet.loop);
 }
 
 static void on_interrupt(struct fleet *fleet)
@@ -123,46 +66,18 @@ static void on_interrupt(struct fleet *fleet)
 
 static bool open_all(struct master *master, struct error *error)
 {
-    if (!fleet_open(&master->fleet, master->config, error)) {
+    const struct master_config *config = master->run.config;
+    if (!fleet_open(&master->fleet, config, error)) {
         return false;
     }
-    const struct master_config *config = master->config;
     if (config->prometheus.is_on &&
         !(master->prometheus =
               prometheus_open(master->fleet.loop, &config->prometheus, master->audience, error))) {
         return false;
     }
-    if (!scrape_open(&master->scrape, master->plan, &config->scrape, error)) {
-        return false;
-    }
-    bool is_watched = master->wants_terminal || master->prometheus;
-    struct coordinator_setup setup = {
-        .loop = master->fleet.loop,
-        .plan = master->plan,
-        .config = config,
-        .keeps_history = master->wants_terminal || publish_needs_history(&config->outputs),
-        .shows_result = is_watched || config->record_path,
-        .shows_parts = is_watched,
-        .server_readings = scrape_readings(master->scrape),
-        .send = send_to_worker,
-        .note = note,
-        .may_start = may_start,
-        .on_start = on_start,
-        .on_progress = on_progress,
-        .on_responses = on_responses,
-        .on_report = on_report,
-        .on_end = on_end,
-        .context = master,
-    };
-    if (!random_fresh(&setup.run_id)) {
-        return error_from_errno(error, "cannot draw a run id");
-    }
-    master->coordinator = coordinator_new(&setup);
-    if (!master->coordinator) {
-        return error_out_of_memory(error);
-    }
-    master->fleet.coordinator = master->coordinator;
-    return fleet_summon(&master->fleet, error);
+    master->run.keeps_history = master->wants_terminal || publish_needs_history(&config->outputs);
+    master->run.is_watched = master->wants_terminal || master->prometheus;
+    return run_open(&master->run, error) && fleet_summon(&master->fleet, error);
 }
 
 static void explain_exit_code(const struct result *result, enum exit_code code,
@@ -202,26 +117,24 @@ enum exit_code master_run(const struct plan *plan, const struct master_config *c
     struct audience nobody = {0};
     struct master master = {
         .audience = config->audience ? config->audience : &nobody,
-        .plan = plan,
-        .config = config,
-        .journal = journal_start(config, settings),
+        .run = {.fleet = &master.fleet,
+                .plan = plan,
+                .config = config,
+                .settings = settings,
+                .on_start = on_start,
+                .on_progress = on_progress},
         .fleet = {.on_interrupt = on_interrupt},
         .wants_terminal = !config->is_headless && !config->quiet &&
                           !publish_takes_standard_output(&config->outputs) && terminal_is_usable(),
     };
     enum exit_code code = EXIT_CODE_COULD_NOT_START;
-    const struct result *result = NULL;
     bool has_run = open_all(&master, &error) && loop_run(master.fleet.loop, &error);
     bool had_terminal = master.terminal != NULL;
     terminal_close(&master.terminal);
-    scrape_finish(master.scrape, master.fleet.was_told_to_leave);
-    if (has_run) {
-        result = coordinator_conclude(master.coordinator, link_refused_messages(master.fleet.link),
-                                      &code, &error);
-    }
+    const struct result *result = run_conclude(&master.run, has_run, &code, &error);
     prometheus_close(&master.prometheus);
     fleet_release(&master.fleet);
-    bool has_journal = journal_close(&master.journal, result);
+    bool has_journal = journal_close(&master.run.journal, result);
     if (!result) {
         console_error("%s", error.message);
     } else if (publish_result(result, settings, &config->outputs, config->record_path) &&
@@ -239,8 +152,7 @@ enum exit_code master_run(const struct plan *plan, const struct master_config *c
     if (result && had_terminal && !master.fleet.was_told_to_leave) {
         terminal_browse(result);
     }
-    coordinator_destroy(&master.coordinator);
-    scrape_destroy(&master.scrape);
+    run_close(&master.run);
     fleet_close(&master.fleet);
     return code;
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 
 #define MOST_AT_ONCE_FOR_A_RATE 64
 #define ADVICE "Check the model (-m), the key (-k) and the request (--dry-run)"

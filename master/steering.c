@@ -4,7 +4,7 @@
 
 #include "common/population.h"
 #include "master/cluster/dispatch.h"
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 
 static int64_t sending_now_ns(const struct coordinator *coordinator)
 {

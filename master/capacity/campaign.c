@@ -4,17 +4,14 @@
 #include <stdlib.h>
 
 #include "common/base/console.h"
-#include "common/base/random.h"
 #include "common/schedule.h"
 #include "master/analysis/findings.h"
 #include "master/capacity/report/study_files.h"
 #include "master/capacity/report/study_report.h"
-#include "master/fleet.h"
-#include "master/journal.h"
 #include "master/report/progress_line.h"
 #include "master/report/result_json.h"
 #include "master/report/wording.h"
-#include "master/scrape/scrape.h"
+#include "master/run.h"
 
 struct campaign {
     struct study study;
@@ -29,32 +26,13 @@ struct campaign {
     /* Of the run under way. They borrow from the command's, and from the above. */
     struct plan plan;
     struct master_config config;
-    struct journal journal;
-    struct scrape *scrape;
+    struct run run;
 };
 
-static void send_to_worker(void *context, struct span peer, struct span message)
+static void on_start(struct run *run, const struct plan *plan, int64_t workers)
 {
-    link_send(((struct campaign *)context)->fleet.link, peer, message);
-}
-
-static void note(void *context, const char *text)
-{
-    (void)context;
-    console_note("%s", text);
-}
-
-static bool may_start(void *context)
-{
-    return scrape_prepare(((struct campaign *)context)->scrape);
-}
-
-static void on_start(void *context, const struct plan *plan, int64_t workers, int64_t lead_ns)
-{
-    struct campaign *campaign = context;
+    const struct campaign *campaign = CONTAINER_OF(run, struct campaign, run);
     const struct study *study = &campaign->study;
-    campaign->fleet.has_started = true;
-    scrape_begin(campaign->scrape, loop_now_ns(campaign->fleet.loop) + lead_ns);
     if (study->count == 0 && !campaign->config.quiet) {
         console_note("Starting on %" PRId64 " worker%s, with seed %" PRId64 ".", workers,
                      wording_plural(workers), study->plan->seed);
@@ -68,30 +46,11 @@ static void on_start(void *context, const struct plan *plan, int64_t workers, in
     }
 }
 
-static void on_progress(void *context, const struct progress *progress)
+static void on_progress(struct run *run, const struct progress *progress)
 {
-    struct campaign *campaign = context;
-    scrape_collect(campaign->scrape);
-    journal_add_progress(&campaign->journal, progress);
-    if (!campaign->config.quiet && console_is_terminal()) {
+    if (!run->config->quiet && console_is_terminal()) {
         progress_line_show(progress);
     }
-}
-
-static void on_responses(void *context, const struct text_list *responses, int64_t omitted)
-{
-    (void)context;
-    progress_line_responses(responses, omitted);
-}
-
-static void on_report(void *context, const char *worker, const struct report *report)
-{
-    journal_add_report(&((struct campaign *)context)->journal, worker, report);
-}
-
-static void on_end(void *context)
-{
-    loop_stop(((struct campaign *)context)->fleet.loop);
 }
 
 /* So that every run sends the same kind of request, and none asks the server again. */
@@ -206,35 +165,6 @@ static void take_result(struct campaign *campaign, const struct result *result, 
     prepare_sequel(campaign, result);
 }
 
-static bool open_run(struct campaign *campaign, struct error *error)
-{
-    if (!scrape_open(&campaign->scrape, &campaign->plan, &campaign->config.scrape, error)) {
-        return false;
-    }
-    struct coordinator_setup setup = {
-        .loop = campaign->fleet.loop,
-        .plan = &campaign->plan,
-        .config = &campaign->config,
-        .interlude = &campaign->interlude,
-        .shows_result = campaign->config.record_path,
-        .server_readings = scrape_readings(campaign->scrape),
-        .may_start = may_start,
-        .send = send_to_worker,
-        .note = note,
-        .on_start = on_start,
-        .on_progress = on_progress,
-        .on_responses = on_responses,
-        .on_report = on_report,
-        .on_end = on_end,
-        .context = campaign,
-    };
-    if (!random_fresh(&setup.run_id)) {
-        return error_from_errno(error, "cannot draw a run id");
-    }
-    campaign->fleet.coordinator = coordinator_new(&setup);
-    return campaign->fleet.coordinator || error_out_of_memory(error);
-}
-
 /* The code tells why the run did not take place, if it did not. */
 static enum exit_code run_point(struct campaign *campaign, const struct spot *spot)
 {
@@ -245,21 +175,24 @@ static enum exit_code run_point(struct campaign *campaign, const struct spot *sp
     campaign->plan.gap_scale = schedule_gap_scale(&campaign->plan);
     json_t *settings = study_point_settings(campaign->settings, &campaign->plan);
     campaign->config.record_path = study_files_next_record(&campaign->files);
-    campaign->journal = journal_start(&campaign->config, settings);
+    struct run *run = &campaign->run;
+    *run = (struct run){
+        .fleet = fleet,
+        .plan = &campaign->plan,
+        .config = &campaign->config,
+        .settings = settings,
+        .interlude = &campaign->interlude,
+        .on_start = on_start,
+        .on_progress = on_progress,
+    };
 
     enum exit_code code = EXIT_CODE_COULD_NOT_START;
-    const struct result *result = NULL;
     struct error error;
-    int64_t refused_before = link_refused_messages(fleet->link);
     bool has_run =
         ((settings && !campaign->files.is_out_of_memory) || error_out_of_memory(&error)) &&
-        open_run(campaign, &error) && loop_run(fleet->loop, &error);
-    scrape_finish(campaign->scrape, fleet->was_told_to_leave);
-    if (has_run) {
-        result = coordinator_conclude(
-            fleet->coordinator, link_refused_messages(fleet->link) - refused_before, &code, &error);
-    }
-    campaign->files.has_failed |= !journal_close(&campaign->journal, result);
+        run_open(run, &error) && loop_run(fleet->loop, &error);
+    const struct result *result = run_conclude(run, has_run, &code, &error);
+    campaign->files.has_failed |= !journal_close(&run->journal, result);
     if (result) {
         campaign->files.finished_records = campaign->files.records.count;
         take_result(campaign, result, settings);
@@ -274,8 +207,7 @@ static enum exit_code run_point(struct campaign *campaign, const struct spot *sp
                       error.message);
         }
     }
-    coordinator_destroy(&fleet->coordinator);
-    scrape_destroy(&campaign->scrape);
+    run_close(run);
     json_decref(settings);
     return code;
 }

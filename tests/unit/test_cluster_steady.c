@@ -1,4 +1,4 @@
-#include "master/run_state.h"
+#include "master/coordinator_inside.h"
 #include "tests/unit/support/rig_cluster.h"
 #include "tests/unit/support/rig_figures.h"
 

@@ -1,5 +1,5 @@
-#ifndef RUN_STATE_H
-#define RUN_STATE_H
+#ifndef COORDINATOR_INSIDE_H
+#define COORDINATOR_INSIDE_H
 
 #include "master/analysis/tally.h"
 #include "master/cluster/index_pool.h"
