@@ -1,6 +1,7 @@
 #include "master/journal.h"
 
 #include "common/base/console.h"
+#include "master/report/output_file.h"
 #include "master/report/request_line.h"
 
 /* Longer batches make a smaller record, and lose more in a crash. */
@@ -91,4 +92,9 @@ bool journal_close(struct journal *journal, const struct result *result)
     record_writer_free(&journal->writer);
     buffer_free(&journal->scratch);
     return has_record && has_requests;
+}
+
+char *journal_written_path(const struct journal_file *file)
+{
+    return file->has_failed && !output_file_is_stream(file->path) ? NULL : file->path;
 }

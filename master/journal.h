@@ -9,7 +9,7 @@
  * is touched before the run has started, and one that fails does not stop it. */
 
 struct journal_file {
-    const char *path; /* NULL for none */
+    char *path; /* NULL for none */
     enum spool_style style;
     struct spool *spool;
     bool has_failed;
@@ -34,5 +34,8 @@ void journal_add_progress(struct journal *journal, const struct progress *progre
 /* Finishes the files, and frees the journal. `result` is NULL if there is none. False, after saying
  * why, if a file is incomplete. */
 bool journal_close(struct journal *journal, const struct result *result);
+
+/* After that: its path, or NULL if it failed, so that an earlier run's file may lie there. */
+char *journal_written_path(const struct journal_file *file);
 
 #endif

@@ -135,10 +135,12 @@ enum exit_code master_run(const struct plan *plan, const struct master_config *c
     prometheus_close(&master.prometheus);
     fleet_release(&master.fleet);
     bool has_journal = journal_close(&master.run.journal, result);
+    struct output_config outputs = config->outputs;
+    outputs.requests = journal_written_path(&master.run.journal.requests);
+    const char *record_path = journal_written_path(&master.run.journal.record);
     if (!result) {
         console_error("%s", error.message);
-    } else if (publish_result(result, settings, &config->outputs, config->record_path) &&
-               has_journal) {
+    } else if (publish_result(result, settings, &outputs, record_path) && has_journal) {
         code = result_exit_code(result, config->max_error_rate);
         explain_exit_code(result, code, config->max_error_rate);
     } else {

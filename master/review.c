@@ -4,6 +4,7 @@
 
 #include "common/base/console.h"
 #include "master/record/stored_file.h"
+#include "master/report/output_file.h"
 #include "master/report/publish.h"
 #include "master/report/request_line.h"
 #include "master/report/spool.h"
@@ -94,7 +95,10 @@ enum exit_code review_run(const struct review_config *config)
     }
     const struct result *result = record_result(record);
     ok = !outputs->requests || write_requests(record, outputs->requests);
-    ok &= publish_result(result, record_settings(record), outputs,
+    /* An earlier list must not be uploaded in place of one that failed. */
+    struct output_config written = *outputs;
+    written.requests = ok || output_file_is_stream(outputs->requests) ? outputs->requests : NULL;
+    ok &= publish_result(result, record_settings(record), &written,
                          is_piped ? NULL : config->record_path);
     /* The run's own thresholds had their say when it ended. */
     bool is_judged = config->query.goals.thresholds.count > 0 || result_is_incomplete(result);

@@ -174,7 +174,7 @@ static enum exit_code run_point(struct campaign *campaign, const struct spot *sp
     campaign->plan.seed = point_seed(study->plan->seed, study->count);
     campaign->plan.gap_scale = schedule_gap_scale(&campaign->plan);
     json_t *settings = study_point_settings(campaign->settings, &campaign->plan);
-    campaign->config.record_path = study_files_next_record(&campaign->files);
+    campaign->config.record_path = study_files_next_record(&campaign->files, study);
     struct run *run = &campaign->run;
     *run = (struct run){
         .fleet = fleet,
@@ -189,12 +189,15 @@ static enum exit_code run_point(struct campaign *campaign, const struct spot *sp
     enum exit_code code = EXIT_CODE_COULD_NOT_START;
     struct error error;
     bool has_run =
-        ((settings && !campaign->files.is_out_of_memory) || error_out_of_memory(&error)) &&
+        ((settings && !campaign->files.next_record.failed) || error_out_of_memory(&error)) &&
         run_open(run, &error) && loop_run(fleet->loop, &error);
     const struct result *result = run_conclude(run, has_run, &code, &error);
-    campaign->files.has_failed |= !journal_close(&run->journal, result);
+    if (!journal_close(&run->journal, result)) {
+        campaign->files.has_failed = true;
+    } else if (result) {
+        study_files_keep_record(&campaign->files);
+    }
     if (result) {
-        campaign->files.finished_records = campaign->files.records.count;
         take_result(campaign, result, settings);
     } else {
         /* This run's end has sent the workers back to wait. */

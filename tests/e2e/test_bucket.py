@@ -142,8 +142,10 @@ def test_a_command_that_fails_after_the_run_keeps_the_files(lab):
 def test_an_old_file_is_not_uploaded_in_place_of_one_that_failed(lab):
     server = storage(lab)
     (lab.folder / "r.html").write_text("old")
-    flags = "--json /dev/null --html r.html --markdown r.md"
+    (lab.folder / "r.jsonl").write_text("old")
+    flags = "--json /dev/null --html r.html --markdown r.md --requests r.jsonl --num-requests 60"
     upload(lab, server, flags, shell="ulimit -f 16").wait(code=4)
+    assert (lab.folder / "r.jsonl").read_text() == "old"
     assert (lab.folder / "r.html").read_text() == "old"
     assert [seen.name for seen in server.seen] == ["runs/r.md"]
 

@@ -28,10 +28,11 @@ static struct output output_at(const struct output_config *config, size_t index)
 
 void study_files_free(struct study_files *files)
 {
+    buffer_free(&files->next_record);
     text_list_free(&files->records);
 }
 
-char *study_files_next_record(struct study_files *files)
+char *study_files_next_record(struct study_files *files, const struct study *study)
 {
     const char *path = files->config->record_path;
     if (!path) {
@@ -41,13 +42,19 @@ char *study_files_next_record(struct study_files *files)
     const char *name = slash ? slash + 1 : path;
     const char *dot = strrchr(name, '.');
     const char *ending = dot && dot > name ? dot : name + strlen(name);
-    struct buffer numbered = {0};
-    buffer_printf(&numbered, "%.*s-%zu%s", (int)(ending - path), path, files->records.count + 1,
-                  ending);
-    files->is_out_of_memory =
-        numbered.failed || !text_list_add(&files->records, buffer_span(&numbered));
-    buffer_free(&numbered);
-    return files->is_out_of_memory ? NULL : files->records.items[files->records.count - 1];
+    struct buffer *numbered = &files->next_record;
+    buffer_clear(numbered);
+    buffer_printf(numbered, "%.*s-%zu%s", (int)(ending - path), path, study->count + 1, ending);
+    return numbered->failed ? NULL : numbered->data;
+}
+
+void study_files_keep_record(struct study_files *files)
+{
+    if (files->next_record.size > 0 &&
+        !text_list_add(&files->records, buffer_span(&files->next_record))) {
+        console_error("out of memory");
+        files->has_failed = true;
+    }
 }
 
 static bool write_output(struct output output, const struct study *study, struct error *error)
@@ -102,7 +109,7 @@ void study_files_publish(struct study_files *files, const struct study *study)
             uploads[upload_count++] = output.path;
         }
     }
-    for (size_t i = 0; i < files->finished_records; i++) {
+    for (size_t i = 0; i < files->records.count; i++) {
         uploads[upload_count++] = files->records.items[i];
     }
     files->has_failed |= !print_summary(study, outputs);
