@@ -268,8 +268,9 @@ static void draw_notices(const struct board *board, struct area area)
     int y = 0;
     if (board->reasons.count + board->warnings.count > 0) {
         bool is_reason = board->reasons.count > 0;
-        area_text(area, 0, y, (is_reason ? STYLE_BAD : STYLE_WARNING) | STYLE_BOLD,
-                  span_of(is_reason ? "Invalid" : "Warning"));
+        /* The user's own cap is among the reasons, and leaves the verdict valid. */
+        area_text(area, 0, y, (board->valid ? STYLE_WARNING : STYLE_BAD) | STYLE_BOLD,
+                  span_of(board->valid ? "Warning" : "Invalid"));
         area_text(area, LEAD_COLUMNS, y++, STYLE_PLAIN,
                   span_of((is_reason ? board->reasons : board->warnings).items[0]));
     }

@@ -116,8 +116,9 @@ static void draw_tabs(const struct scene *scene, struct area area)
     int x = 0;
     for (enum view view = 0; view < VIEW_HELP; view++) {
         bool is_shown = view == scene->controls->view;
-        bool is_alarmed = (view == VIEW_ERRORS && scene->board->error_count > 0) ||
-                          (view == VIEW_VERDICT && scene->board->reasons.count > 0);
+        bool is_alarmed =
+            (view == VIEW_ERRORS && scene->board->error_count > 0) ||
+            (view == VIEW_VERDICT && scene->board->has_figures && !scene->board->valid);
         unsigned style = is_shown     ? STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD
                          : is_alarmed ? STYLE_BAD
                                       : STYLE_PLAIN;

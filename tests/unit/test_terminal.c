@@ -180,6 +180,14 @@ static void test_overview_has_the_figures(void **state)
     assert_contains(text, "200 sending, highest CPU -, highest lag -");
 }
 
+static void test_a_reason_of_a_valid_run_is_only_a_warning(void **state)
+{
+    struct stand *stand = *state;
+    stand->result.valid = true;
+    update(stand, 10, 10);
+    assert_contains(draw(stand, 80, 24), "Warning A worker was");
+}
+
 static void test_a_missed_threshold_shows(void **state)
 {
     struct stand *stand = *state;
@@ -341,6 +349,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_STAND(test_overview_has_the_figures),
+        ON_STAND(test_a_reason_of_a_valid_run_is_only_a_warning),
         ON_STAND(test_a_missed_threshold_shows),
         ON_STAND(test_a_second_that_is_partly_reported_is_not_shown),
         ON_STAND(test_spread_counts_every_sample_in_its_range),
