@@ -68,11 +68,13 @@ void points_read_custom(const struct result *result, size_t series, size_t first
 {
     const struct gauges *gauges = result->whole_run.gauges;
     bool is_gauge = catalog_key(result->catalog, series)->kind == SERIES_GAUGE;
+    bool is_set = !is_gauge;
     double level = count > 0 ? gauges_change(gauges, series, 0, span_at(result, first).from) : 0;
     for (size_t i = 0; i < count; i++) {
         struct span_of_point span = span_at(result, first + i);
         double change = gauges_change(gauges, series, span.from, span.until);
         level += change;
-        values[i] = is_gauge ? gauges_tidy(level) : change / span.length_s;
+        is_set = is_set || !isnan(gauges_levels(gauges, series, 0, span.until).last);
+        values[i] = !is_gauge ? change / span.length_s : is_set ? gauges_tidy(level) : NAN;
     }
 }

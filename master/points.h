@@ -35,7 +35,8 @@ bool points_have_histogram(const struct result *result, size_t series);
  * The caller destroys it. */
 struct histogram *points_histogram(const struct result *result, size_t series, size_t point);
 
-/* Like points_read, for a script's counter (its rate) or gauge (its level at the end). */
+/* Like points_read, for a script's counter (its rate) or gauge (its level at the end, or NaN
+ * until it is first set). */
 void points_read_custom(const struct result *result, size_t series, size_t first, size_t count,
                         double *values);
 

@@ -113,9 +113,7 @@ static bool write_outputs(const struct compare_config *config, const struct comp
         writers[i](comparison, config->paths, &text);
         if (writers[i] == comparison_write_text && is_output_taken) {
             fputs(buffer_text(&text), stderr);
-        } else if (paths[i] &&
-                   !(text.failed ? error_out_of_memory(&error)
-                                 : output_file_write(paths[i], buffer_span(&text), &error))) {
+        } else if (paths[i] && !output_file_write_buffer(paths[i], &text, &error)) {
             console_error("%s", error.message);
             ok = false;
         }

@@ -78,13 +78,6 @@ static void write_outcome(const struct comparison *comparison, struct buffer *ou
     }
 }
 
-static void write_findings(const struct text_list *findings, struct buffer *out)
-{
-    for (size_t i = 0; i < findings->count; i++) {
-        summary_write_paragraph(out, "  - ", findings->items[i]);
-    }
-}
-
 void comparison_write_text(const struct comparison *comparison, char *const paths[2],
                            struct buffer *out)
 {
@@ -101,11 +94,11 @@ void comparison_write_text(const struct comparison *comparison, char *const path
                       words.change.text, words.bounds, shifts[row->shift].words);
     }
     buffer_append_text(out, comparison->warnings.count > 0 ? "\nWarnings\n" : "");
-    write_findings(&comparison->warnings, out);
+    summary_write_findings(&comparison->warnings, out);
     buffer_append_text(out, "\n");
     write_outcome(comparison, out);
     buffer_append_text(out, "\n");
-    write_findings(&comparison->obstacles, out);
+    summary_write_findings(&comparison->obstacles, out);
 }
 
 static void write_items(const struct text_list *findings, struct buffer *out)

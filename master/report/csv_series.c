@@ -130,20 +130,6 @@ static void write_row(const struct table *table, bool is_heading, size_t point)
     csv_end_row(table->out);
 }
 
-/* A gauge has no level before it is first set. */
-static void blank_while_unset(const struct table *table, size_t series)
-{
-    for (size_t i = 0; i < table->count; i++) {
-        struct window span = table->result->whole_run;
-        span.start_ns = table->points[i].start_s * NS_PER_S;
-        span.duration_ns = s_to_ns(table->points[i].length_s);
-        if (!isnan(window_gauge(&span, series).last)) {
-            return;
-        }
-        table->custom[series][i] = NAN;
-    }
-}
-
 static bool read_custom(const struct table *table)
 {
     const struct catalog *catalog = table->result->catalog;
@@ -157,9 +143,6 @@ static bool read_custom(const struct table *table)
             return false;
         }
         points_read_custom(table->result, series, 0, table->count, table->custom[series]);
-        if (kind == SERIES_GAUGE) {
-            blank_while_unset(table, series);
-        }
     }
     return true;
 }

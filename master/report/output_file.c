@@ -210,3 +210,9 @@ bool output_file_write(const char *path, struct span content, struct error *erro
            error_set(error, "cannot write %s: %s",
                      strcmp(path, "-") == 0 ? "to standard output" : path, strerror(errno));
 }
+
+bool output_file_write_buffer(const char *path, const struct buffer *content, struct error *error)
+{
+    return content->failed ? error_set(error, "cannot write %s: out of memory", path)
+                           : output_file_write(path, buffer_span(content), error);
+}

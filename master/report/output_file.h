@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "common/base/buffer.h"
 #include "common/base/error.h"
 #include "common/base/span.h"
 
@@ -24,5 +25,8 @@ bool output_file_write_all(int fd, struct span content);
 
 /* A regular file is replaced in one step, so a reader sees the old one or the new one, whole. */
 bool output_file_write(const char *path, struct span content, struct error *error);
+
+/* The same, unless the buffer has failed. */
+bool output_file_write_buffer(const char *path, const struct buffer *content, struct error *error);
 
 #endif

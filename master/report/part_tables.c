@@ -33,14 +33,6 @@ static void write_part(const struct plan *plan, const struct window_part *part, 
     buffer_append_text(out, "\n");
 }
 
-static void write_rest(const struct breakdown *breakdown, struct buffer *out)
-{
-    if (breakdown->count > MAX_PARTS_SHOWN) {
-        buffer_printf(out, "  and %zu more, which --json lists\n",
-                      breakdown->count - MAX_PARTS_SHOWN);
-    }
-}
-
 static void write_breakdown(const struct result *result, enum series_label label, const char *title,
                             struct buffer *out)
 {
@@ -60,7 +52,7 @@ static void write_breakdown(const struct result *result, enum series_label label
     for (size_t i = 0; i < breakdown->count && i < MAX_PARTS_SHOWN; i++) {
         write_part(plan, &breakdown->parts[i], out);
     }
-    write_rest(breakdown, out);
+    tables_write_rest(breakdown->count, MAX_PARTS_SHOWN, out);
 }
 
 /* A script's requests, and stages, differ in more ways, so their tables have both latencies. */
@@ -106,7 +98,7 @@ static void write_wide_breakdown(const struct result *result, enum series_label 
     for (size_t i = 0; i < breakdown->count && i < MAX_PARTS_SHOWN; i++) {
         write_wide_row(result, breakdown->parts[i].label, &breakdown->parts[i].window, out);
     }
-    write_rest(breakdown, out);
+    tables_write_rest(breakdown->count, MAX_PARTS_SHOWN, out);
 }
 
 static void write_stages(const struct result *result, struct buffer *out)

@@ -138,8 +138,7 @@ bool publish_takes_standard_output(const struct output_config *outputs)
 static bool write_or_complain(const char *path, const struct buffer *content)
 {
     struct error error;
-    bool written = content->failed ? error_set(&error, "cannot write %s: out of memory", path)
-                                   : output_file_write(path, buffer_span(content), &error);
+    bool written = output_file_write_buffer(path, content, &error);
     if (!written) {
         console_error("%s", error.message);
     }

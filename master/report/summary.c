@@ -2,9 +2,11 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/base/clock.h"
 #include "master/report/answers.h"
+#include "master/report/changes.h"
 #include "master/report/server/server_report.h"
 #include "master/report/tables.h"
 #include "master/report/wording.h"
@@ -12,7 +14,7 @@
 #define WIDTH 80
 #define MAX_ERRORS_SHOWN 10
 #define MAX_WORKERS_SHOWN 16
-#define MAX_EVENTS_SHOWN 40
+#define MAX_CHANGES_SHOWN 40
 
 void summary_write_paragraph(struct buffer *out, const char *lead, const char *text)
 {
@@ -66,13 +68,6 @@ static void write_heading(const struct result *result, struct buffer *out)
     buffer_free(&text);
 }
 
-static void write_rest(size_t count, size_t shown, struct buffer *out)
-{
-    if (count > shown) {
-        buffer_printf(out, "  and %zu more, which --json lists\n", count - shown);
-    }
-}
-
 static void write_errors(const struct result *result, bool of_script, struct buffer *out)
 {
     size_t errors[WINDOW_MAX_ERRORS];
@@ -87,7 +82,7 @@ static void write_errors(const struct result *result, bool of_script, struct buf
                  stats_count(result->whole_run.stats, errors[i]), key->name.data);
         summary_write_paragraph(out, lead, key->labels[LABEL_MESSAGE].data);
     }
-    write_rest(count, MAX_ERRORS_SHOWN, out);
+    tables_write_rest(count, MAX_ERRORS_SHOWN, out);
 }
 
 static void write_workers(const struct result *result, struct buffer *out)
@@ -106,42 +101,20 @@ static void write_workers(const struct result *result, struct buffer *out)
                       wording_figure(worker->clock_uncertainty_ms).text,
                       worker->lost ? "  LOST" : "");
     }
-    write_rest(result->worker_count, MAX_WORKERS_SHOWN, out);
+    tables_write_rest(result->worker_count, MAX_WORKERS_SHOWN, out);
 }
 
 static void write_changes(const struct result *result, struct buffer *out)
 {
-    static const char *const words[] = {
-        [CHANGE_JOINED] = "joined",      [CHANGE_SILENT] = "went silent",
-        [CHANGE_RETURNED] = "came back", [CHANGE_LEFT] = "asked to leave",
-        [CHANGE_FAILED] = "failed",
-    };
-    size_t events = 0;
-    size_t divisions = 0;
-    size_t steerings = 0;
-    size_t count = result->event_count + result->division_count + result->steering_count;
+    size_t count;
+    struct change *changes = changes_list(result, &count);
+    out->failed |= !changes;
     buffer_append_text(out, count > 0 ? "\nChanges\n" : "");
-    for (size_t shown = 0; shown < count && shown < MAX_EVENTS_SHOWN; shown++) {
-        int64_t event_ns = events < result->event_count ? result->events[events].run_ns : INT64_MAX;
-        int64_t division_ns =
-            divisions < result->division_count ? result->divisions[divisions].run_ns : INT64_MAX;
-        if (steerings < result->steering_count &&
-            result->steerings[steerings].run_ns < min_i64(event_ns, division_ns)) {
-            buffer_printf(out, "%8.1f s  ", ns_to_s(result->steerings[steerings].run_ns));
-            wording_steering(&result->steerings[steerings++], out);
-            buffer_append_text(out, "\n");
-        } else if (division_ns < event_ns) {
-            const struct load_division *division = &result->divisions[divisions++];
-            buffer_printf(out, "%8.1f s  the load moved to %" PRId64 " worker%s\n",
-                          ns_to_s(division->run_ns), division->workers,
-                          division->workers == 1 ? "" : "s");
-        } else {
-            const struct cluster_event *event = &result->events[events++];
-            buffer_printf(out, "%8.1f s  %s %s\n", ns_to_s(event_ns), event->worker,
-                          words[event->change]);
-        }
+    for (size_t i = 0; changes && i < count && i < MAX_CHANGES_SHOWN; i++) {
+        buffer_printf(out, "%8.1f s  %s\n", ns_to_s(changes[i].run_ns), changes[i].text);
     }
-    write_rest(count, MAX_EVENTS_SHOWN, out);
+    tables_write_rest(count, MAX_CHANGES_SHOWN, out);
+    free(changes);
 }
 
 static void write_answers(const struct result *result, struct buffer *out)
@@ -180,7 +153,7 @@ static void write_thresholds(const struct result *result, struct buffer *out)
     buffer_free(&text);
 }
 
-static void write_findings(const struct text_list *findings, struct buffer *out)
+void summary_write_findings(const struct text_list *findings, struct buffer *out)
 {
     for (size_t i = 0; i < findings->count; i++) {
         summary_write_paragraph(out, "  - ", findings->items[i]);
@@ -190,12 +163,12 @@ static void write_findings(const struct text_list *findings, struct buffer *out)
 static void write_judgement(const struct result *result, struct buffer *out)
 {
     buffer_append_text(out, result->warnings.count > 0 ? "\nWarnings\n" : "");
-    write_findings(&result->warnings, out);
+    summary_write_findings(&result->warnings, out);
     write_thresholds(result, out);
     buffer_append_text(out, result->valid
                                 ? "\nVerdict: valid. The generator kept up.\n"
                                 : "\nVerdict: INVALID. The generator affected these figures.\n");
-    write_findings(&result->reasons, out);
+    summary_write_findings(&result->reasons, out);
 }
 
 void summary_write_caveats(const struct result *result, struct buffer *out)

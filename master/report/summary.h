@@ -13,4 +13,7 @@ void summary_write_caveats(const struct result *result, struct buffer *out);
 /* Untrusted text after a lead, wrapped under itself. */
 void summary_write_paragraph(struct buffer *out, const char *lead, const char *text);
 
+/* A list of those. */
+void summary_write_findings(const struct text_list *findings, struct buffer *out);
+
 #endif

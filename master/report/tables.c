@@ -20,6 +20,13 @@ void tables_write_label(const char *label, struct buffer *out)
                   LABEL_WIDTH - (is_long ? 0 : characters), "");
 }
 
+void tables_write_rest(size_t count, size_t shown, struct buffer *out)
+{
+    if (count > shown) {
+        buffer_printf(out, "  and %zu more, which --json lists\n", count - shown);
+    }
+}
+
 /* Returns whether it marked a percentile. */
 static bool write_metric(const struct histogram *histogram, const char *label, bool is_whole,
                          struct buffer *out)

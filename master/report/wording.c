@@ -99,6 +99,17 @@ void wording_stage(const struct plan *plan, size_t number, struct buffer *out)
                                         : " users");
 }
 
+void wording_extent(const struct plan *plan, struct buffer *out)
+{
+    if (plan->num_requests > 0) {
+        buffer_printf(out, "%" PRId64 " %s%s%s", plan->num_requests, plan_task_name(plan),
+                      wording_plural(plan->num_requests), plan->run_time_ns > 0 ? " or " : "");
+    }
+    if (plan->run_time_ns > 0) {
+        buffer_printf(out, "%g s", ns_to_s(plan->run_time_ns));
+    }
+}
+
 void wording_load(const struct plan *plan, struct buffer *out)
 {
     if (plan->stages.count > 0) {
@@ -124,13 +135,7 @@ void wording_load(const struct plan *plan, struct buffer *out)
     }
     buffer_append_text(out,
                        plan->num_requests + plan->run_time_ns > 0 ? ", for " : ", until Ctrl-C");
-    if (plan->num_requests > 0) {
-        buffer_printf(out, "%" PRId64 " %s%s%s", plan->num_requests, plan_task_name(plan),
-                      wording_plural(plan->num_requests), plan->run_time_ns > 0 ? " or " : "");
-    }
-    if (plan->run_time_ns > 0) {
-        buffer_printf(out, "%g s", ns_to_s(plan->run_time_ns));
-    }
+    wording_extent(plan, out);
 }
 
 static const char *const length_distributions[] = {"", " (uniform)", " (normal)", " (exponential)"};

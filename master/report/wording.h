@@ -27,6 +27,9 @@ static inline const char *wording_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* Such as "100 requests or 30 s"; nothing for a run without an end. */
+void wording_extent(const struct plan *plan, struct buffer *out);
+
 /* Such as "20 requests/s (exponential), for 30 s". */
 void wording_load(const struct plan *plan, struct buffer *out);
 

@@ -195,11 +195,12 @@ static void test_changes_are_marked_and_listed_in_order(void **state)
     result->divisions = &(struct load_division){2 * NS_PER_S, 1};
     result->event_count = result->division_count = 1;
     const char *page = write_page(sample, 4000);
-    assert_contains(page, "1.0 s</th><td class=\"text\">rate set to 2.5/s</td>\n<tr><th>"
+    assert_contains(page, "1.0 s</th><td class=\"text\">the rate was set to 2.5/s</td>\n<tr><th>"
                           "2.0 s</th><td class=\"text\">&#60;w&#62; went silent</td>\n<tr><th>"
                           "2.0 s</th><td class=\"text\">the load moved to 1 worker</td>\n<tr><th>"
-                          "3.0 s</th><td class=\"text\">paused</td>");
-    assert_contains(page, "{\"from\":3,\"until\":3,\"boundary\":false,\"label\":\"paused\"}");
+                          "3.0 s</th><td class=\"text\">the load was paused</td>");
+    assert_contains(
+        page, "{\"from\":3,\"until\":3,\"boundary\":false,\"label\":\"the load was paused\"}");
     assert_contains(page, "does not repeat the changes");
 }
 

@@ -61,8 +61,7 @@ static bool write_output(struct output output, const struct study *study, struct
 {
     struct buffer content = {0};
     output.write(study, &content);
-    bool written = content.failed ? error_set(error, "cannot write %s: out of memory", output.path)
-                                  : output_file_write(output.path, buffer_span(&content), error);
+    bool written = output_file_write_buffer(output.path, &content, error);
     buffer_free(&content);
     return written;
 }

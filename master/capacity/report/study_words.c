@@ -67,13 +67,7 @@ void study_describe_runs(const struct study *study, struct buffer *out)
     const struct plan *plan = study->plan;
     buffer_printf(out, "%zu %s%s of ", study->count, study->terms->is_search ? "probe" : "point",
                   wording_plural((int64_t)study->count));
-    if (plan->num_requests > 0) {
-        buffer_printf(out, "%" PRId64 " %s%s%s", plan->num_requests, plan_task_name(plan),
-                      wording_plural(plan->num_requests), plan->run_time_ns > 0 ? " or " : "");
-    }
-    if (plan->run_time_ns > 0) {
-        buffer_printf(out, "%g s", ns_to_s(plan->run_time_ns));
-    }
+    wording_extent(plan, out);
     if (study_axis(study) > DIMENSION_USERS) {
         enum dimension load = plan_has_rate(plan) ? DIMENSION_QPS : DIMENSION_USERS;
         buffer_append_text(out, " at ");

@@ -1,7 +1,9 @@
-/* The tables with a row for each stage, model, turn, name, class, error or worker. */
+/* The tables with a row for each stage, model, turn, name, class, error, worker or change. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "master/report/changes.h"
 #include "master/report/html/markup.h"
 #include "master/report/html/sections.h"
 
@@ -184,4 +186,24 @@ void section_workers(const struct result *result, struct buffer *out)
     }
     markup_table_end(out);
     buffer_append_text(out, "</section>\n");
+}
+
+void section_changes(const struct result *result, struct buffer *out)
+{
+    size_t count;
+    struct change *changes = changes_list(result, &count);
+    out->failed |= !changes;
+    if (changes && count > 0) {
+        buffer_append_text(out, "<section><h2>Changes during the run</h2>\n");
+        markup_table_begin(out, "changes", "Time");
+        buffer_append_text(out, "<th class=\"text\">Change</th>");
+        markup_table_body(out);
+        for (size_t i = 0; i < count; i++) {
+            buffer_printf(out, "\n<tr><th>%.1f s</th>", ns_to_s(changes[i].run_ns));
+            markup_text_cell(out, changes[i].text);
+        }
+        markup_table_end(out);
+        buffer_append_text(out, "</section>\n");
+    }
+    free(changes);
 }

@@ -4,7 +4,7 @@
 
 #include "common/base/clock.h"
 #include "master/points.h"
-#include "master/report/html/changes.h"
+#include "master/report/changes.h"
 #include "master/report/html/chart.h"
 #include "master/report/html/figures.h"
 #include "master/report/html/sections.h"
@@ -199,14 +199,6 @@ static void write_level(struct track *track, size_t series, const struct series_
     bool is_gauge = key->kind == SERIES_GAUGE;
     double *values = add_line(track, is_gauge ? "level" : "rate", CHART_FIRST);
     points_read_custom(result, series, 0, track->point_count, values);
-    /* A gauge has no level until it is first set. */
-    for (size_t i = 0; is_gauge && i < track->point_count; i++) {
-        int64_t until = track->points[i].start_s + (int64_t)ceil(track->points[i].length_s);
-        if (!isnan(gauges_levels(result->whole_run.gauges, series, 0, until).last)) {
-            break;
-        }
-        values[i] = NAN;
-    }
     fold(track, values, is_gauge ? FOLD_LAST : FOLD_MEAN);
     finish_chart(track, key->name.data, is_gauge ? "" : "per second");
 }
