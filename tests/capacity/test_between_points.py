@@ -110,9 +110,10 @@ def test_a_lost_worker_ends_the_sweep_and_keeps_its_points(lab):
 
 
 def test_a_server_that_dies_is_waited_for_as_long_as_a_drain(lab):
-    sim = lab.sim()
-    sweep = lab.load("sweep", sim.url, "--sweep-users 2,4 -t 2s --drain-timeout 1s")
-    sim.wait_for("requests", 5)
-    sim.process.signal(signal.SIGKILL)
+    sim = lab.throng("sim", "--port", 0)
+    url = sim.expect(r"http://\S+")[0]
+    sweep = lab.load("sweep", url, "--sweep-users 2,4 -t 2s --drain-timeout 1s")
+    sweep.expect("Point 1 of 2")
+    sim.signal(signal.SIGKILL)
     assert len(points_of(sweep, 4)) == 1
     assert "after 1 s (--drain-timeout)" in sweep.stderr
