@@ -4,7 +4,8 @@
 
 #define HAS_CHOICES 1
 #define HAS_OUTPUT 2
-#define FLAG_BITS 2
+#define HAS_CONTENT 4
+#define FLAG_BITS 3
 
 void request_details_wire(struct wire *wire, struct request_details *details)
 {
@@ -25,11 +26,11 @@ void request_details_wire(struct wire *wire, struct request_details *details)
     wire_bytes(wire, &details->text);
 }
 
-void reply_marks_add(struct buffer *events, int64_t gap_ns, bool has_choices, bool has_output)
+void reply_marks_add(struct buffer *events, struct reply_mark mark)
 {
     struct wire wire = wire_writer(events);
-    int64_t packed = max_i64(gap_ns, 0) << FLAG_BITS | (has_choices ? HAS_CHOICES : 0) |
-                     (has_output ? HAS_OUTPUT : 0);
+    int64_t packed = max_i64(mark.after_ns, 0) << FLAG_BITS | (mark.has_choices ? HAS_CHOICES : 0) |
+                     (mark.has_output ? HAS_OUTPUT : 0) | (mark.has_content ? HAS_CONTENT : 0);
     wire_natural(&wire, &packed);
     events->failed |= wire.failed;
 }
@@ -49,6 +50,7 @@ bool reply_marks_next(struct reply_marks *marks, struct reply_mark *mark)
     }
     marks->rest = wire.in;
     marks->after_ns = min_i64(marks->after_ns + (packed >> FLAG_BITS), NEVER_NS);
-    *mark = (struct reply_mark){marks->after_ns, packed & HAS_CHOICES, packed & HAS_OUTPUT};
+    *mark = (struct reply_mark){marks->after_ns, packed & HAS_CHOICES, packed & HAS_OUTPUT,
+                                packed & HAS_CONTENT};
     return true;
 }

@@ -24,11 +24,12 @@ void request_details_wire(struct wire *wire, struct request_details *details);
 struct reply_mark {
     int64_t after_ns; /* since sending */
     bool has_choices;
-    bool has_output; /* it is a token event */
+    bool has_output;  /* it is a token event */
+    bool has_content; /* of a chat, and no role: so does a token that has no text */
 };
 
-/* `gap_ns` counts from the event before, and is 0 for the first. */
-void reply_marks_add(struct buffer *events, int64_t gap_ns, bool has_choices, bool has_output);
+/* Here `after_ns` counts from the event before, and is 0 for the first. */
+void reply_marks_add(struct buffer *events, struct reply_mark mark);
 
 struct reply_marks {
     struct span rest;

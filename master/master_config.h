@@ -89,7 +89,8 @@ struct prometheus_config {
 
 /* What the master asks of the servers. Each text may be NULL. */
 struct scrape_config {
-    bool is_on; /* their metrics */
+    bool is_on;       /* their metrics */
+    bool is_optional; /* a server without them gives no warning */
     struct text_list metrics;
     struct text_list urls;
     struct text_list prometheus; /* at most one, and then no `urls` */

@@ -1,6 +1,9 @@
 #include "cli/compat/argument_types.h"
 
+#include "cli/host_type.h"
+#include "cli/load/list_types.h"
 #include "cli/load/load_types.h"
+#include "common/url.h"
 #include "master/report/json_building.h"
 
 static bool check_utf8(const char *text, struct error *error)
@@ -24,6 +27,26 @@ static json_t *record_any_text(const struct option *option, const void *field)
 {
     (void)option;
     return json_string(*(char *const *)field);
+}
+
+static bool parse_name_or_url(const struct option *option, const char *text, void *field,
+                              struct error *error)
+{
+    return strstr(text, "://")
+               ? url_check(text, error) && (text_replace(field, text) || error_out_of_memory(error))
+               : host_type.parse(option, text, field, error);
+}
+
+static json_t *record_name_or_url(const struct option *option, const void *field)
+{
+    (void)option;
+    const char *text = *(char *const *)field;
+    return strstr(text, "://") ? list_record_url(text) : json_string(text);
+}
+
+static void conceal_url(char *text)
+{
+    url_list_type.conceal(text);
 }
 
 static bool parse_word(const struct option *option, const char *text, void *field,
@@ -81,6 +104,14 @@ const struct option_type any_text_type = {
     .parse = parse_any_text,
     .record = record_any_text,
     .release = option_release_text,
+};
+
+const struct option_type name_or_url_type = {
+    .placeholder = "HOST",
+    .parse = parse_name_or_url,
+    .record = record_name_or_url,
+    .release = option_release_text,
+    .conceal = conceal_url,
 };
 
 #define WORDS \

@@ -8,6 +8,9 @@
 /* char *: any UTF-8, also none, or several lines. */
 extern const struct option_type any_text_type;
 
+/* char *: a host's name or address, or with "://" a URL. */
+extern const struct option_type name_or_url_type;
+
 /* The rest are a struct text_list, and take every word up to the next flag, also none. */
 extern const struct option_type words_type;
 extern const struct option_type pairs_type; /* each "KEY=VALUE" */

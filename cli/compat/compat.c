@@ -7,6 +7,7 @@
 #include "master/report/publish.h"
 
 static const struct dialect *const dialects[] = {
+    &vllm_dialect,
     &gke_dialect,
     &openvino_dialect,
 };

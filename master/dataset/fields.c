@@ -17,6 +17,7 @@ static const struct {
     {"system_prompt", FIELD_SYSTEM},
     {"image_url", FIELD_IMAGE},
     {"image_urls", FIELD_IMAGES},
+    {"image_files", FIELD_IMAGES},
     {"audios", FIELD_AUDIO},
     {"audio_url", FIELD_AUDIO},
     {"videos", FIELD_VIDEO},

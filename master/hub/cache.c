@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/folders.h"
 #include "master/hub/settings.h"
 
 PRINTF_LIKE(2) static bool make_path(char path[PATH_MAX], const char *format, ...)
@@ -44,22 +45,6 @@ static bool unique_path(const struct hub_cache *cache, char path[PATH_MAX])
     uint64_t number;
     return getrandom(&number, sizeof number, 0) == sizeof number &&
            make_path(path, "%s/blobs/%016" PRIx64 ".incomplete", cache->folder, number);
-}
-
-/* Makes the folders above `path`, and checks that the last takes new files. */
-static bool make_parents(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        bool is_last = !strchr(slash + 1, '/');
-        *slash = '\0';
-        bool made = (access(path, F_OK) == 0 || mkdir(path, 0777) == 0 || errno == EEXIST) &&
-                    (!is_last || access(path, W_OK | X_OK) == 0);
-        *slash = '/';
-        if (!made) {
-            return false;
-        }
-    }
-    return true;
 }
 
 static bool discard(const char *path)
@@ -125,7 +110,7 @@ bool hub_cache_read_ref(const struct hub_cache *cache, char commit[HUB_COMMIT_DI
 static bool write_file(const struct hub_cache *cache, char *path, struct span text)
 {
     char draft[PATH_MAX];
-    bool ready = unique_path(cache, draft) && make_parents(draft) && make_parents(path);
+    bool ready = unique_path(cache, draft) && folders_make_above(draft) && folders_make_above(path);
     int fd = ready ? open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666) : -1;
     if (fd < 0) {
         return false;
@@ -160,7 +145,7 @@ bool hub_cache_mark_absent(const struct hub_cache *cache, const char *commit)
 {
     char path[PATH_MAX];
     /* To Python's tools, a ref without its snapshot is a damaged cache. */
-    return make_path(path, "%s/snapshots/%s/", cache->folder, commit) && make_parents(path) &&
+    return make_path(path, "%s/snapshots/%s/", cache->folder, commit) && folders_make_above(path) &&
            file_path(cache, ".no_exist", commit, path) && write_file(cache, path, span_of(""));
 }
 
@@ -176,7 +161,7 @@ bool hub_cache_link_blob(const struct hub_cache *cache, const struct hub_head *h
     char draft[PATH_MAX];
     bool linked = !target.failed && blob_path(cache, head, path) &&
                   is_file_of(path, hub_head_file_bytes(head)) &&
-                  file_path(cache, "snapshots", head->commit, path) && make_parents(path) &&
+                  file_path(cache, "snapshots", head->commit, path) && folders_make_above(path) &&
                   unique_path(cache, draft) && symlink(target.data, draft) == 0 &&
                   (rename(draft, path) == 0 || discard(draft));
     buffer_free(&target);
@@ -187,8 +172,8 @@ bool hub_cache_start_draft(const struct hub_cache *cache, const struct hub_head 
                            struct hub_draft *draft)
 {
     char path[PATH_MAX];
-    if (!unique_path(cache, draft->path) || !make_parents(draft->path) ||
-        !file_path(cache, "snapshots", head->commit, path) || !make_parents(path) ||
+    if (!unique_path(cache, draft->path) || !folders_make_above(draft->path) ||
+        !file_path(cache, "snapshots", head->commit, path) || !folders_make_above(path) ||
         !make_path(path, "%s/blobs", cache->folder)) {
         return false;
     }

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -215,4 +216,33 @@ bool output_file_write_buffer(const char *path, const struct buffer *content, st
 {
     return content->failed ? error_set(error, "cannot write %s: out of memory", path)
                            : output_file_write(path, buffer_span(content), error);
+}
+
+static bool add_line(int fd, struct span line)
+{
+    struct stat status;
+    char last = '\n';
+    /* Another run may be adding its own. Some file systems have no locks. */
+    (void)flock(fd, LOCK_EX);
+    if (fstat(fd, &status) != 0 ||
+        (status.st_size > 0 && pread(fd, &last, 1, status.st_size - 1) != 1)) {
+        return false;
+    }
+    if (output_file_write_all(fd, span_of(last == '\n' ? "" : "\n")) &&
+        output_file_write_all(fd, line)) {
+        return true;
+    }
+    int problem = errno;
+    bool is_restored = ftruncate(fd, status.st_size) == 0;
+    (void)is_restored; /* A device cannot be. */
+    errno = problem;
+    return false;
+}
+
+bool output_file_add_line(const char *path, struct span line, struct error *error)
+{
+    int access_mode = output_file_is_stream(path) ? O_WRONLY : O_RDWR;
+    int fd = open(path, access_mode | O_APPEND | O_CREAT | O_CLOEXEC, NEW_FILE_MODE);
+    return (fd >= 0 && close_after(fd, add_line(fd, line))) ||
+           error_set(error, "cannot write %s: %s", path, strerror(errno));
 }

@@ -29,4 +29,8 @@ bool output_file_write(const char *path, struct span content, struct error *erro
 /* The same, unless the buffer has failed. */
 bool output_file_write_buffer(const char *path, const struct buffer *content, struct error *error);
 
+/* Appends, after a line break unless the file is empty or ends in one. A failure leaves it as it
+ * was. */
+bool output_file_add_line(const char *path, struct span line, struct error *error);
+
 #endif

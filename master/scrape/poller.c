@@ -113,7 +113,7 @@ static void on_page(void *context, const struct call *call)
         source->status = call->status;
         source->failure = failure;
         poller->was_refused |= call->status == 401;
-        if (!poller->has_noted && !poller->is_last) {
+        if (!poller->has_noted && !poller->is_last && !poller->kit->config->is_optional) {
             poller->has_noted = true;
             outbox_note(poller->kit->outbox,
                         "Warning: cannot read %s (%.200s). The run goes on, and keeps trying.",
@@ -165,7 +165,8 @@ static void warn_of_failures(const struct poller *poller)
     size_t troubled = 0;
     for (size_t i = 0; i < poller->urls.count; i++) {
         const struct source *source = &poller->sources[i];
-        if (source->failures == 0 || ++troubled > MAX_SERVERS_NAMED) {
+        bool is_excused = source->answers == 0 && poller->kit->config->is_optional;
+        if (source->failures == 0 || is_excused || ++troubled > MAX_SERVERS_NAMED) {
             continue;
         }
         struct shown_url url = caller_show_url(poller->urls.items[i]);

@@ -308,7 +308,7 @@ static bool wind_up(struct scrape *scrape, bool is_hasty)
     }
     scrape->is_finished = true;
     scrape_collect(scrape);
-    if (scrape->readings.count > 0) {
+    if (scrape->readings.count > 0 && !scrape->kit.config->is_optional) {
         warn_of_missing(scrape);
     }
     if (scrape->outbox.is_out_of_memory) {

@@ -29,6 +29,8 @@ struct choice_event {
     struct span finish_reason;
     const char *echo_ending; /* raw text that stands between the prompt and the output, if any */
     bool has_tool_call;
+    bool has_content; /* these two of a message, even if they are empty */
+    bool has_role;
     bool text_is_whole; /* so it repeats whatever came before */
     bool text_may_be_whole;
     bool finished;

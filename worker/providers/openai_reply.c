@@ -38,12 +38,14 @@ static void read_message(struct scanner *scanner, struct choice_event *choice)
     struct span key;
     EACH_MEMBER (scanner, &key) {
         if (span_is(key, "content") || span_is(key, "refusal")) {
+            choice->has_content |= scanner_peek(scanner) == SCANNER_STRING;
             event_read_text(scanner, &choice->text);
         } else if (span_is(key, "reasoning") || span_is(key, "reasoning_content")) {
             event_read_text(scanner, &choice->reasoning);
         } else if (span_is(key, "tool_calls")) {
             read_tool_calls(scanner, choice);
         } else {
+            choice->has_role |= span_is(key, "role");
             scanner_skip(scanner);
         }
     }

@@ -137,10 +137,13 @@ void reply_take_header(struct reply *reply, struct span name, struct span value)
     }
 }
 
-static void mark_event(struct reply *reply, bool has_choices, bool has_output)
+static void mark_event(struct reply *reply, const struct reply_event *event, bool has_output)
 {
     int64_t before_ns = reply->marks.size > 0 ? reply->last_mark_ns : reply->first_event_ns;
-    reply_marks_add(&reply->marks, reply->arrived_ns - before_ns, has_choices, has_output);
+    const struct choice_event *choice = event->choice_count > 0 ? event->choices : NULL;
+    reply_marks_add(&reply->marks,
+                    (struct reply_mark){reply->arrived_ns - before_ns, choice != NULL, has_output,
+                                        choice && choice->has_content && !choice->has_role});
     reply->last_mark_ns = max_i64(reply->arrived_ns, before_ns);
     if (reply->marks.failed) {
         fail_for_memory(reply);
@@ -157,7 +160,7 @@ static void take_progress(struct reply *reply, const struct reply_event *event)
         fail_plainly(reply, FAILURE_BAD_RESPONSE, "a choice beyond those that were asked (--n)");
     }
     if (reply->terms.keeps_marks && (event->choice_count > 0 || !event->ends_stream)) {
-        mark_event(reply, event->choice_count > 0, reply->output.output_events > earlier_events);
+        mark_event(reply, event, reply->output.output_events > earlier_events);
     }
     enum stream_ending ending = reply->terms.api->ending;
     reply->stream_ended = event->ends_stream;
