@@ -83,9 +83,14 @@ bool threshold_allows(const struct threshold *threshold, double value)
     return threshold->is_upper ? value < threshold->limit : value > threshold->limit;
 }
 
+/* A part's label is sanitized, and so is a threshold that comes from a record. */
 static bool is_named(const struct threshold *threshold, const char *name)
 {
-    return span_is(threshold->part, name);
+    char asked[SERIES_MAX_TEXT_BYTES + 1];
+    char given[SERIES_MAX_TEXT_BYTES + 1];
+    text_sanitize(asked, sizeof asked, threshold->part);
+    text_sanitize(given, sizeof given, span_of(name));
+    return strcmp(asked, given) == 0;
 }
 
 /* A name goes before a number. */

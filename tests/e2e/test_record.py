@@ -243,3 +243,13 @@ def test_a_record_of_the_first_format_opens_whole_also_from_a_pipe(lab):
     assert is_within(strict_json(FIXTURE.with_suffix(".json").read_text()), now)
     lines = (lab.folder / "run.jsonl").read_text().splitlines()
     assert len(lines) == now["whole_run"]["requests"]["sent"] > 0
+
+
+def test_odd_names_of_models_are_judged_alike_live_and_from_the_record(lab):
+    models = ["a\u202eb", "c  d"]
+    limits = [f"--threshold=requests.ok{{model={model}}}>0" for model in models]
+    flags = "--num-requests 4 -o 2 --record odd.cbor"
+    live = lab.run(lab.sim().url, flags, "-m", ",".join(models), *limits).result()
+    assert live["plan"]["model"] == ["a?b", "c  d"]
+    assert [threshold["value"] for threshold in live["thresholds"]] == [2, 2]
+    assert json.loads(lab.throng("report", "odd.cbor", "--json", "-").wait().stdout) == live
