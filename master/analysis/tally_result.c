@@ -55,6 +55,7 @@ static bool conclude_steady_state(struct tally *tally, int64_t end, struct resul
         findings_add(&warnings, "The window that %s chose was not steady: %s.", chooser,
                      buffer_text(&growth));
     }
+    warnings.failed |= growth.failed;
     buffer_free(&growth);
     if (tally->plan->turns > 1 && ledger->steady_from < tally->steady.full_from) {
         findings_add(&warnings,

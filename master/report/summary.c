@@ -45,11 +45,13 @@ static void write_heading(const struct result *result, struct buffer *out)
     const char *cause = wording_early_end(result->ending);
     buffer_printf(&text, "%s%s", cause ? "; ended by " : "", cause ? cause : "");
     summary_write_paragraph(out, "Load      ", buffer_text(&text));
+    out->failed |= text.failed;
     if (plan_has_goodput(result->plan)) {
         buffer_clear(&text);
         buffer_append_text(&text, "at most ");
         answers_describe_goodput(result->plan, &text);
         summary_write_paragraph(out, "Good      ", buffer_text(&text));
+        out->failed |= text.failed;
     }
     buffer_printf(out, "Seed      %" PRId64 "\n", result->plan->seed);
     buffer_clear(&text);
@@ -65,6 +67,7 @@ static void write_heading(const struct result *result, struct buffer *out)
     }
     summary_write_paragraph(out, result->window_was_chosen ? "Window    " : "Steady    ",
                             buffer_text(&text));
+    out->failed |= text.failed;
     buffer_free(&text);
 }
 

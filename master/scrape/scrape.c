@@ -1,7 +1,6 @@
 #include "master/scrape/scrape.h"
 
 #include <curl/curl.h>
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>

@@ -1,5 +1,4 @@
 /* The top of the report: what ran, the verdict and the headline figures. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "common/base/clock.h"
