@@ -79,7 +79,7 @@ test-soak: ## * Run for SOAK_SECONDS under those two, while workers come and go 
 	@scripts/venv.sh $(VENV) tests/requirements.txt
 	@$(MAKE) -s $(AGAIN) $(SANITIZED) all
 	SOAK_SECONDS=$(SOAK_SECONDS) THRONG_TEST_BUILD="$(abspath $(BUILD))/asan" \
-		scripts/sanitized.sh $(BUILD)/asan/reports $(VENV)/bin/python -m pytest -rP tests/soak
+		scripts/sanitized.sh $(BUILD)/asan/reports $(VENV)/bin/python -m pytest tests/soak
 
 test-statistics: ## * Test confidence intervals and comparisons on thousands of simulated runs
 	@scripts/packages.sh install build test

@@ -24,7 +24,7 @@ static struct span_of_point span_at(const struct result *result, size_t point)
                                   ns_to_s(until_ns - from * INTERVAL_NS)};
 }
 
-void points_read(const struct result *result, size_t first, size_t count, struct point *points)
+void points_read(const struct result *result, size_t first, size_t count, struct time_point *points)
 {
     const struct gauges *gauges = result->whole_run.gauges;
     double users =
@@ -34,7 +34,7 @@ void points_read(const struct result *result, size_t first, size_t count, struct
         struct timeline_row mean = timeline_mean(result->timeline, span.from, span.until);
         double scale = (double)(span.until - span.from) / span.length_s;
         users += gauges_change(gauges, SERIES_USERS, span.from, span.until);
-        points[i] = (struct point){
+        points[i] = (struct time_point){
             .start_s = span.from,
             .length_s = span.length_s,
             .due_per_s = plan_is_paced(result->plan) ? mean.due * scale : NAN,

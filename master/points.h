@@ -7,7 +7,7 @@
  * longer run a power of two of seconds. A result that was kept without its history has none. */
 
 /* Rates are means over the point. A figure that does not exist is NaN. */
-struct point {
+struct time_point {
     int64_t start_s;
     double length_s;  /* the last may be shorter */
     double due_per_s; /* tasks; only with a schedule */
@@ -26,7 +26,8 @@ struct point {
 size_t points_count(const struct result *result);
 
 /* Fills `points`, which has room for `count`, from number `first` on. */
-void points_read(const struct result *result, size_t first, size_t count, struct point *points);
+void points_read(const struct result *result, size_t first, size_t count,
+                 struct time_point *points);
 
 /* Whether a series has samples, and points have its histogram. */
 bool points_have_histogram(const struct result *result, size_t series);

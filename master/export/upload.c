@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/buffer.h"
-#include "common/version.h"
+#include "master/easy_handle.h"
 
 #define CONNECT_TIMEOUT_S 15L
 #define STALL_TIMEOUT_S 30L
@@ -15,8 +15,6 @@
 #define SLOWEST_BYTES_PER_S 32768
 #define LONGEST_REPLY 65536
 #define TELLING_TOKEN_BYTES 12
-
-#define SET(easy, option, value) (curl_easy_setopt((easy), (option), (value)) == CURLE_OK)
 
 struct attempt {
     const struct upload *upload;
@@ -63,13 +61,11 @@ static int on_tick(void *context, curl_off_t expected, curl_off_t received, curl
 static bool set_up(CURL *easy, struct attempt *attempt, struct curl_slist *headers)
 {
     const struct upload *upload = attempt->upload;
-    const char *trusted = getenv("SSL_CERT_FILE");
     long timeout_s = (long)(BASE_TIMEOUT_S + upload->size / SLOWEST_BYTES_PER_S);
-    return SET(easy, CURLOPT_URL, upload->url) && SET(easy, CURLOPT_NOSIGNAL, 1L) &&
+    return SET(easy, CURLOPT_URL, upload->url) &&
            SET(easy, CURLOPT_PROXY, upload->is_direct ? "" : NULL) &&
-           (!trusted || !*trusted || SET(easy, CURLOPT_CAINFO, trusted)) &&
-           SET(easy, CURLOPT_USERAGENT, "throng/" THRONG_VERSION) &&
-           SET(easy, CURLOPT_HTTPHEADER, headers) && SET(easy, CURLOPT_POST, 1L) &&
+           easy_handle_trust(easy, "SSL_CERT_FILE") && SET(easy, CURLOPT_HTTPHEADER, headers) &&
+           SET(easy, CURLOPT_POST, 1L) &&
            SET(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)upload->size) &&
            SET(easy, CURLOPT_READFUNCTION, on_read) && SET(easy, CURLOPT_READDATA, attempt) &&
            SET(easy, CURLOPT_SEEKFUNCTION, on_seek) && SET(easy, CURLOPT_SEEKDATA, attempt) &&
@@ -144,7 +140,7 @@ enum upload_outcome upload_send(const struct upload *upload, struct error *error
     struct curl_slist authorization = {bearer.data, NULL};
     struct curl_slist headers = {type.data, upload->token.size > 0 ? &authorization : NULL};
     struct attempt attempt = {.upload = upload};
-    CURL *easy = curl_easy_init();
+    CURL *easy = easy_handle_new();
     bool is_ready = easy && !type.failed && !bearer.failed && set_up(easy, &attempt, &headers);
     code = is_ready ? curl_easy_perform(easy) : CURLE_FAILED_INIT;
     long status = 0;

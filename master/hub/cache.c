@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/base/folders.h"
+#include "common/base/variable.h"
 #include "master/hub/settings.h"
 
 PRINTF_LIKE(2) static bool make_path(char path[PATH_MAX], const char *format, ...)
@@ -74,7 +75,7 @@ bool hub_cache_open(struct hub_cache *cache, const char *root, const struct hub_
 
 bool hub_cache_open_spare(struct hub_cache *cache, bool creates, const struct hub_address *address)
 {
-    const char *temporary = hub_variable("TMPDIR");
+    const char *temporary = variable_text("TMPDIR");
     char root[PATH_MAX];
     struct stat facts;
     if (!make_path(root, "%s/throng-hub-%u", temporary ? temporary : "/tmp", geteuid()) ||

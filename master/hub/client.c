@@ -4,16 +4,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "common/base/clock.h"
-#include "common/version.h"
+#include "common/base/variable.h"
+#include "master/easy_handle.h"
 
 #define MOST_REDIRECTS 20
 #define ORIGIN_CAPACITY 300
 #define MOST_IGNORED_BYTES (1024 * 1024)
-
-#define SET(easy, option, value) (curl_easy_setopt((easy), (option), (value)) == CURLE_OK)
 
 struct exchange {
     const struct hub_settings *settings;
@@ -60,34 +58,13 @@ static int on_tick(void *context, curl_off_t expected, curl_off_t received, curl
            clock_monotonic_ns() - exchange->heard_ns > exchange->settings->stall_timeout_ns;
 }
 
-static bool set_trust(CURL *easy, const struct hub_settings *settings)
-{
-    const char *file = settings->ca_variable ? getenv(settings->ca_variable) : NULL;
-    const char *folder = hub_variable("SSL_CERT_DIR");
-    struct stat facts;
-    if (file && stat(file, &facts) == 0 && S_ISDIR(facts.st_mode)) {
-        folder = file;
-        file = NULL;
-    }
-    return (!file || (SET(easy, CURLOPT_CAINFO, file) && SET(easy, CURLOPT_PROXY_CAINFO, file))) &&
-           (!folder ||
-            (SET(easy, CURLOPT_CAPATH, folder) && SET(easy, CURLOPT_PROXY_CAPATH, folder)));
-}
-
 static bool set_up(struct exchange *exchange)
 {
     CURL *easy = exchange->easy;
     const struct hub_request *request = exchange->request;
     char range[32];
     snprintf(range, sizeof range, "%" PRId64 "-", request->range_start);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* Otherwise a timeout waits for a name lookup to end. */
-    if (!SET(easy, CURLOPT_QUICK_EXIT, 1L)) {
-        return false;
-    }
-#endif
-    return SET(easy, CURLOPT_NOSIGNAL, 1L) && SET(easy, CURLOPT_NOBODY, (long)!request->take) &&
-           SET(easy, CURLOPT_USERAGENT, "throng/" THRONG_VERSION) &&
+    return SET(easy, CURLOPT_NOBODY, (long)!request->take) &&
            SET(easy, CURLOPT_ACCEPT_ENCODING, "identity") &&
            SET(easy, CURLOPT_RANGE, request->range_start > 0 ? range : NULL) &&
            SET(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L) &&
@@ -95,7 +72,7 @@ static bool set_up(struct exchange *exchange)
            SET(easy, CURLOPT_HEADERDATA, exchange) && SET(easy, CURLOPT_WRITEFUNCTION, on_body) &&
            SET(easy, CURLOPT_WRITEDATA, exchange) && SET(easy, CURLOPT_XFERINFOFUNCTION, on_tick) &&
            SET(easy, CURLOPT_XFERINFODATA, exchange) && SET(easy, CURLOPT_NOPROGRESS, 0L) &&
-           set_trust(easy, exchange->settings);
+           easy_handle_trust(easy, exchange->settings->ca_variable);
 }
 
 /* False unless `url` is valid, and HTTP or HTTPS. */
@@ -171,7 +148,7 @@ static bool send_hop(struct exchange *exchange, const char *url, bool with_token
     struct curl_slist header = {line.data, NULL};
     /* libcurl reads the other proxy variables itself, but this one only in lower case. */
     bool is_plain = span_starts_with(span_of(exchange->origin), "http:");
-    const char *proxy = is_plain && !getenv("http_proxy") ? hub_variable("HTTP_PROXY") : NULL;
+    const char *proxy = is_plain && !getenv("http_proxy") ? variable_text("HTTP_PROXY") : NULL;
     exchange->heard_ns = clock_monotonic_ns();
     exchange->ignored_bytes = 0;
     int64_t timeout_ns = exchange->request->timeout_ns;
@@ -235,7 +212,7 @@ bool hub_client_send(const struct hub_settings *settings, struct hub_request *re
         .settings = settings,
         .request = request,
         .error = error,
-        .easy = curl_easy_init(),
+        .easy = easy_handle_new(),
         .started_ns = clock_monotonic_ns(),
     };
     bool answered = exchange.easy && set_up(&exchange)

@@ -8,27 +8,22 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/variable.h"
 
 #define DEFAULT_TIMEOUT_S 10
 #define LONGEST_TIMEOUT_S 86400
 #define TOKEN_MAX_BYTES 8192
 #define VARIABLE_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-const char *hub_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
-
 /* The name of the first that is set, or else the last name. */
 static const char *either(const char *name, const char *other_name)
 {
-    return hub_variable(name) ? name : other_name;
+    return variable_text(name) ? name : other_name;
 }
 
 static bool is_on(const char *name)
 {
-    const char *value = hub_variable(name);
+    const char *value = variable_text(name);
     return value && (strcmp(value, "1") == 0 || strcasecmp(value, "on") == 0 ||
                      strcasecmp(value, "yes") == 0 || strcasecmp(value, "true") == 0);
 }
@@ -36,7 +31,7 @@ static bool is_on(const char *name)
 void hub_expand_home(const char *path, struct buffer *out)
 {
     if (path[0] == '~' && (path[1] == '/' || !path[1])) {
-        const char *home = hub_variable("HOME");
+        const char *home = variable_text("HOME");
         const struct passwd *user = home ? NULL : getpwuid(getuid());
         buffer_append_text(out, home ? home : user ? user->pw_dir : "/nonexistent");
         path++;
@@ -69,9 +64,9 @@ static void expand(const char *path, struct buffer *out)
 /* The variable's value, or else `leaf` in Hugging Face's home folder. */
 static void find_path(const char *name, const char *leaf, struct buffer *out)
 {
-    const char *path = hub_variable(name);
-    const char *home = hub_variable("HF_HOME");
-    const char *caches = hub_variable("XDG_CACHE_HOME");
+    const char *path = variable_text(name);
+    const char *home = variable_text("HF_HOME");
+    const char *caches = variable_text("XDG_CACHE_HOME");
     expand(path ? path : home ? home : caches ? caches : "~/.cache", out);
     if (!path) {
         buffer_printf(out, "%s/%s", home ? "" : "/huggingface", leaf);
@@ -107,7 +102,7 @@ static bool read_token(struct hub_settings *settings, struct error *error)
 {
     struct buffer *token = &settings->token;
     settings->token_origin = either("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN");
-    const char *value = hub_variable(settings->token_origin);
+    const char *value = variable_text(settings->token_origin);
     keep_token(span_of(value ? value : ""), token);
     if (token->size == 0) {
         settings->token_origin = "Hugging Face's token file";
@@ -126,7 +121,7 @@ static bool read_token(struct hub_settings *settings, struct error *error)
 
 static bool read_timeout(const char *name, int64_t *timeout_ns, struct error *error)
 {
-    const char *text = hub_variable(name);
+    const char *text = variable_text(name);
     char *end = NULL;
     long seconds = text ? strtol(text, &end, 10) : 0;
     *timeout_ns =
@@ -141,10 +136,10 @@ bool hub_settings_read(struct hub_settings *settings, struct error *error)
     const char *ca = either("SSL_CERT_FILE", either("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"));
     *settings = (struct hub_settings){
         .offline_variable = is_on(offline) ? offline : NULL,
-        .ca_variable = hub_variable(ca) ? ca : NULL,
+        .ca_variable = variable_text(ca) ? ca : NULL,
         .avoids_symlinks = is_on("HF_HUB_DISABLE_SYMLINKS"),
     };
-    const char *given = hub_variable("HF_ENDPOINT");
+    const char *given = variable_text("HF_ENDPOINT");
     struct span endpoint = span_of(given ? given : "https://huggingface.co");
     while (span_ends_with(endpoint, "/")) {
         endpoint.size--;

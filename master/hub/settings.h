@@ -23,9 +23,6 @@ struct hub_settings {
 bool hub_settings_read(struct hub_settings *settings, struct error *error);
 void hub_settings_free(struct hub_settings *settings);
 
-/* NULL if it is unset or empty. */
-const char *hub_variable(const char *name);
-
 /* Appends `path`, with the home folder in place of a leading ~. */
 void hub_expand_home(const char *path, struct buffer *out);
 

@@ -11,19 +11,19 @@
 struct table {
     const struct result *result;
     size_t count;
-    struct point *points;
+    struct time_point *points;
     double **custom; /* by series: a counter's or a gauge's value at each point, or NULL */
     struct buffer *out;
 };
 
-static bool lies_in(const struct point *point, const struct window *window)
+static bool lies_in(const struct time_point *point, const struct window *window)
 {
     int64_t start_ns = point->start_s * NS_PER_S;
     return window->stats && start_ns >= window->start_ns &&
            start_ns + s_to_ns(point->length_s) <= window->start_ns + window->duration_ns;
 }
 
-static double stage_of(const struct result *result, const struct point *point)
+static double stage_of(const struct result *result, const struct time_point *point)
 {
     for (size_t i = 0; i < result->stage_count; i++) {
         if (lies_in(point, &result->stages[i].window)) {
@@ -48,7 +48,7 @@ static void write_cell(const struct table *table, bool is_heading, const char *n
     }
 }
 
-static void write_load(const struct table *table, bool is_heading, const struct point *point)
+static void write_load(const struct table *table, bool is_heading, const struct time_point *point)
 {
     const struct result *result = table->result;
     bool is_input_unknown = window_input_is_unknown(&result->whole_run, result->plan);

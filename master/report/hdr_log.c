@@ -33,7 +33,7 @@ static void write_heading(const struct result *result, struct buffer *out)
                             "\"Interval_Compressed_Histogram\"\n");
 }
 
-static void write_line(const char *name, const struct point *point,
+static void write_line(const char *name, const struct time_point *point,
                        const struct histogram *histogram, enum histogram_sign sign,
                        struct buffer *out)
 {
@@ -57,7 +57,7 @@ void hdr_log_write(const struct result *result, json_t *settings, struct buffer 
 {
     (void)settings;
     size_t count = points_count(result);
-    struct point *points = calloc(count + 1, sizeof *points);
+    struct time_point *points = calloc(count + 1, sizeof *points);
     if (!points) {
         out->failed = true;
         return;

@@ -6,14 +6,12 @@
 
 #include "common/base/clock.h"
 #include "common/url.h"
-#include "common/version.h"
+#include "master/easy_handle.h"
 #include "master/export/access_token.h"
 
 #define MOST_AT_ONCE 32
 #define CONNECT_TIMEOUT_MS 3000L
 #define LOOK_EVERY_MS 20
-
-#define SET(easy, option, value) (curl_easy_setopt((easy), (option), (value)) == CURLE_OK)
 
 struct caller {
     const struct plan *plan;
@@ -166,15 +164,11 @@ static bool set_pem(CURL *easy, CURLoption option, char *pem)
 
 static bool set_trust(CURL *easy, char *ca_pem)
 {
-    const char *bundle = getenv("CURL_CA_BUNDLE");
-    const char *file = bundle && *bundle ? bundle : getenv("SSL_CERT_FILE");
-    const char *folder = getenv("SSL_CERT_DIR");
     if (ca_pem) {
         return set_pem(easy, CURLOPT_CAINFO_BLOB, ca_pem) && SET(easy, CURLOPT_CAINFO, NULL) &&
                SET(easy, CURLOPT_CAPATH, NULL);
     }
-    return (!file || !*file || SET(easy, CURLOPT_CAINFO, file)) &&
-           (!folder || !*folder || SET(easy, CURLOPT_CAPATH, folder));
+    return easy_handle_trust(easy, NULL);
 }
 
 static bool set_access(const struct caller *caller, CURL *easy, const char *url, bool is_post)
@@ -210,19 +204,13 @@ static bool set_access(const struct caller *caller, CURL *easy, const char *url,
 static bool begin(struct caller *caller, const struct calls *calls, struct transfer *transfer)
 {
     const char *url = calls->urls->items[transfer->number];
-    CURL *easy = transfer->easy = curl_easy_init();
-    bool ok = easy && SET(easy, CURLOPT_URL, url) && SET(easy, CURLOPT_NOSIGNAL, 1L) &&
-              SET(easy, CURLOPT_USERAGENT, "throng/" THRONG_VERSION) &&
-              SET(easy, CURLOPT_ACCEPT_ENCODING, "") &&
+    CURL *easy = transfer->easy = easy_handle_new();
+    bool ok = easy && SET(easy, CURLOPT_URL, url) && SET(easy, CURLOPT_ACCEPT_ENCODING, "") &&
               SET(easy, CURLOPT_CONNECTTIMEOUT_MS, CONNECT_TIMEOUT_MS) &&
               SET(easy, CURLOPT_TIMEOUT_MS, (long)divide_up(calls->timeout_ns, NS_PER_MS)) &&
               SET(easy, CURLOPT_WRITEFUNCTION, on_body) && SET(easy, CURLOPT_WRITEDATA, transfer) &&
               (!calls->are_posts || SET(easy, CURLOPT_POSTFIELDS, "")) &&
               set_access(caller, easy, url, calls->are_posts);
-#if CURL_AT_LEAST_VERSION(7, 87, 0)
-    /* Otherwise giving up waits for a name lookup to end. */
-    ok = ok && SET(easy, CURLOPT_QUICK_EXIT, 1L);
-#endif
     return ok && curl_multi_add_handle(caller->multi, easy) == CURLM_OK;
 }
 

@@ -179,7 +179,7 @@ static void scale_latest_points(struct board *board, const struct result *result
     double ratio = window_tokens_per_event(&result->whole_run);
     const struct histogram *latency = stats_histogram(result->whole_run.stats, SERIES_E2E_MS);
     for (size_t i = board->point_count; ratio > 0 && latency && i > 0; i--) {
-        struct point *point = &board->points[i - 1];
+        struct time_point *point = &board->points[i - 1];
         int64_t until = point->start_s + (int64_t)ceil(point->length_s);
         if (board->elapsed_s - (double)until > 1 + histogram_moments(latency)->max / 1000) {
             break;
@@ -199,7 +199,7 @@ static bool copy_points(struct board *board, const struct result *result,
     }
     points_read(result, 0, count, board->points);
     if (count > 0) {
-        const struct point *last = &board->points[count - 1];
+        const struct time_point *last = &board->points[count - 1];
         count -= progress ? (double)last->start_s + last->length_s > (double)progress->reported_s
                           : count > 1 && last->length_s < MIN_POINT_S;
     }

@@ -82,7 +82,7 @@ struct board {
     struct buffer why_not_steady;
     struct buffer tables;  /* these two in the words of the summary */
     struct buffer summary; /* only once it is over */
-    struct point *points;
+    struct time_point *points;
     size_t point_count;
     struct board_metric *metrics;
     size_t metric_count;

@@ -11,7 +11,7 @@
 #define POINT_READER(field)                                   \
     static double read_##field(const void *points, size_t at) \
     {                                                         \
-        return ((const struct point *)points)[at].field;      \
+        return ((const struct time_point *)points)[at].field; \
     }
 POINT_READER(due_per_s)
 POINT_READER(tasks_per_s)
@@ -45,7 +45,7 @@ static struct plot plot_latency(const struct scene *scene)
 void charts_draw(const struct scene *scene, struct area area, int columns, int rows)
 {
     const struct board *board = scene->board;
-    const struct point *points = board->points;
+    const struct time_point *points = board->points;
     char rate_title[32];
     snprintf(rate_title, sizeof rate_title, "%c%ss/s", toupper((unsigned char)board->task_name[0]),
              board->task_name + 1);

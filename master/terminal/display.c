@@ -10,6 +10,8 @@
 #include <term.h>
 #include <unistd.h>
 
+#include "common/base/variable.h"
+
 struct display {
     FILE *memory;
     SCREEN *screen;
@@ -20,18 +22,12 @@ struct display {
     struct buffer last_words;
 };
 
-static bool is_set(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && value[0] != '\0';
-}
-
 /* In a container the locale that LANG names is often not installed. */
 static locale_t open_utf8_locale(void)
 {
-    const char *name = getenv(is_set("LC_ALL")     ? "LC_ALL"
-                              : is_set("LC_CTYPE") ? "LC_CTYPE"
-                                                   : "LANG");
+    const char *name = getenv(variable_text("LC_ALL")     ? "LC_ALL"
+                              : variable_text("LC_CTYPE") ? "LC_CTYPE"
+                                                          : "LANG");
     locale_t locale = newlocale(LC_CTYPE_MASK, "", 0);
     if (!locale && name && (strcasestr(name, "utf-8") || strcasestr(name, "utf8"))) {
         locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0);
@@ -69,8 +65,8 @@ static bool start_colors(void)
         [STYLE_ACCENT] = COLOR_CYAN,    [STYLE_SECOND] = COLOR_MAGENTA, [STYLE_GOOD] = COLOR_GREEN,
         [STYLE_WARNING] = COLOR_YELLOW, [STYLE_BAD] = COLOR_RED,
     };
-    bool ok =
-        !is_set("NO_COLOR") && has_colors() && start_color() == OK && use_default_colors() == OK;
+    bool ok = !variable_text("NO_COLOR") && has_colors() && start_color() == OK &&
+              use_default_colors() == OK;
     for (short pair = STYLE_ACCENT; ok && pair < (short)COUNT_OF(colors); pair++) {
         ok = init_pair(pair, colors[pair], -1) == OK;
     }

@@ -115,7 +115,7 @@ static void draw_line(const struct field *field, const struct plot_line *line,
                       const struct board *board, bool is_main)
 {
     for (size_t i = 0; i < board->point_count; i++) {
-        const struct point *point = &board->points[i];
+        const struct time_point *point = &board->points[i];
         double value = value_at(line, board, i);
         double next = value_at(line, board, i + 1);
         double start_s = (double)point->start_s;

@@ -115,7 +115,6 @@ def test_every_request_is_accounted_for_and_every_process_ends_well(lab):
         for worker in run.workers + run.leavers:
             worker.wait()
         requests, changes = result["whole_run"]["requests"], result["worker_events"]
-        print(f"{requests}, with {len(changes)} changes among {len(result['workers'])} workers")
         assert requests["ok"] > 5 * SECONDS and requests["failed"] > 0
         assert {"joined", "left", "silent"} <= {change["change"] for change in changes}
         assert result["ended_by"] == "time" and not result["verdict"]["valid"]

@@ -4,13 +4,9 @@
 #include <openssl/err.h>
 #include <stdlib.h>
 
-#define SYSTEM_CERTIFICATES "/etc/ssl/certs"
+#include "common/base/variable.h"
 
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
+#define SYSTEM_CERTIFICATES "/etc/ssl/certs"
 
 static bool system_certificates_are_indexed(void)
 {
@@ -23,9 +19,9 @@ static bool system_certificates_are_indexed(void)
 /* From an indexed folder OpenSSL reads only the certificate that it needs. */
 static bool load_system_certificates(X509_STORE *store)
 {
-    const char *bundle = variable("CURL_CA_BUNDLE");
-    const char *file = bundle ? bundle : variable("SSL_CERT_FILE");
-    const char *folder = bundle ? NULL : variable("SSL_CERT_DIR");
+    const char *bundle = variable_text("CURL_CA_BUNDLE");
+    const char *file = bundle ? bundle : variable_text("SSL_CERT_FILE");
+    const char *folder = bundle ? NULL : variable_text("SSL_CERT_DIR");
     if (file || folder) {
         return (!file || X509_STORE_load_file(store, file)) &&
                (!folder || X509_STORE_load_path(store, folder));

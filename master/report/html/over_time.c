@@ -23,7 +23,7 @@
 struct track {
     const struct result *result;
     struct buffer *out;
-    struct point *points;
+    struct time_point *points;
     size_t point_count;
     size_t drawn_count;
     double *values; /* MAX_LINES rows, each with room for point_count + 1 */
@@ -66,7 +66,7 @@ static void fold(const struct track *track, double *values, enum folding folding
                                               : values[tail];
 }
 
-#define FIELD(name) offsetof(struct point, name)
+#define FIELD(name) offsetof(struct time_point, name)
 
 static void add_field(struct track *track, const char *name, enum chart_style style, size_t offset)
 {
@@ -240,7 +240,7 @@ static size_t list_shades(const struct result *result, double from_s, double unt
 static void write_axis(struct track *track)
 {
     const struct result *result = track->result;
-    const struct point *last = &track->points[track->point_count - 1];
+    const struct time_point *last = &track->points[track->point_count - 1];
     double *edges = track->values;
     for (size_t i = 0; i < track->drawn_count; i++) {
         edges[i] = (double)track->points[i].start_s;
@@ -311,7 +311,7 @@ void section_over_time(const struct result *result, struct buffer *out)
     if (count < 2) {
         return;
     }
-    struct point *points = calloc(count, sizeof *points);
+    struct time_point *points = calloc(count, sizeof *points);
     double *values = calloc(MAX_LINES * (count + 1), sizeof *values);
     if (points && values) {
         points_read(result, 0, count, points);

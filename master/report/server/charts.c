@@ -84,7 +84,7 @@ static void draw_named(const struct drawing *drawing, size_t number)
 }
 
 void server_write_charts(const struct result *result, const char *axis_id,
-                         const struct point *points, size_t count, struct buffer *out)
+                         const struct time_point *points, size_t count, struct buffer *out)
 {
     if (!result->server_readings || count == 0) {
         return;

@@ -15,11 +15,11 @@ void server_write_markdown(const struct result *result, struct buffer *out);
 void server_write_html(const struct result *result, struct buffer *out);
 
 /* Cells of the series CSV: a point's, or with NULL their names. */
-void server_write_series(const struct result *result, const struct point *point,
+void server_write_series(const struct result *result, const struct time_point *point,
                          struct buffer *out);
 
 /* Charts on an axis that has those points. */
 void server_write_charts(const struct result *result, const char *axis_id,
-                         const struct point *points, size_t count, struct buffer *out);
+                         const struct time_point *points, size_t count, struct buffer *out);
 
 #endif

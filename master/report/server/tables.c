@@ -217,7 +217,8 @@ static bool is_total(const struct server_row *row)
     return row->is_count || span_ends_with(span_of(row->key), ".total");
 }
 
-void server_write_series(const struct result *result, const struct point *point, struct buffer *out)
+void server_write_series(const struct result *result, const struct time_point *point,
+                         struct buffer *out)
 {
     struct server_rows *rows = result->server_readings ? malloc(sizeof *rows) : NULL;
     if (!rows) {
