@@ -45,11 +45,13 @@ static bool parse_host_or_ipc(const struct option *option, const char *text, voi
 const struct option_type host_type = {
     .placeholder = "HOST",
     .parse = parse_host,
+    .record = option_record_text,
     .release = option_release_text,
 };
 
 const struct option_type host_or_ipc_type = {
     .placeholder = "HOST",
     .parse = parse_host_or_ipc,
+    .record = option_record_text,
     .release = option_release_text,
 };

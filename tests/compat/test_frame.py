@@ -50,6 +50,12 @@ def test_it_waits_for_workers_that_are_started_apart(lab, stand_in):
     sim.assert_totals(read(lab, "out.json"))
 
 
+def test_the_address_for_workers_reaches_the_plan(lab, stand_in):
+    cluster = "--expect-workers 2 --master-bind-host 127.0.0.2 --print-native"
+    process = compat(lab, f"{stand_in[1]} {cluster}").wait()
+    assert 'master_bind_host: "127.0.0.2"' in process.stdout and "no effect" not in process.stderr
+
+
 def test_the_printed_plan_sends_the_same_requests(lab, stand_in):
     sim, command = stand_in
     command += " --native seed=5"
