@@ -294,16 +294,16 @@ enum exit_code result_judgement(const struct result *result)
 }
 
 /* The margin keeps 7 of 100 within a limit written as 7%, which is not exact in binary. */
-static bool is_within(double count, double all, double max_error_rate)
+bool result_errors_are_within(double count, double all, double max_error_rate)
 {
     return count == 0 || fmin(count / all, 1) <= max_error_rate * (1 + 1e-12);
 }
 
 bool result_script_failed(const struct result *result, double max_error_rate)
 {
-    return !is_within(stats_total(result->whole_run.stats, SERIES_SCRIPT_ERRORS),
-                      (double)window_tasks(&result->whole_run),
-                      result->goals.forbids_script_errors ? 0 : max_error_rate);
+    return !result_errors_are_within(stats_total(result->whole_run.stats, SERIES_SCRIPT_ERRORS),
+                                     (double)window_tasks(&result->whole_run),
+                                     result->goals.forbids_script_errors ? 0 : max_error_rate);
 }
 
 enum exit_code result_exit_code(const struct result *result, double max_error_rate)
@@ -316,7 +316,8 @@ enum exit_code result_exit_code(const struct result *result, double max_error_ra
     /* A script need not send anything. */
     bool has_success = ok > 0 || (stats_count(result->whole_run.stats, SERIES_SENT) == 0 &&
                                   stats_samples(result->whole_run.stats, SERIES_TASK_MS) > 0);
-    bool acceptable = has_success && is_within(failed, ok + failed, max_error_rate) &&
+    bool acceptable = has_success &&
+                      result_errors_are_within(failed, ok + failed, max_error_rate) &&
                       !result_script_failed(result, max_error_rate);
     return acceptable ? EXIT_CODE_DONE : EXIT_CODE_REQUESTS_FAILED;
 }

@@ -287,6 +287,9 @@ const char *run_ending_name(enum run_ending ending);
 bool result_lost_a_worker(const struct result *result);
 bool result_is_incomplete(const struct result *result);
 
+/* Whether `count` failures in `all` attempts are allowed. */
+bool result_errors_are_within(double count, double all, double max_error_rate);
+
 size_t result_missed_thresholds(const struct result *result);
 
 /* What its completeness and its thresholds call for; EXIT_CODE_DONE if neither objects. */

@@ -9,6 +9,7 @@
 static const struct dialect *const dialects[] = {
     &vllm_dialect,
     &gke_dialect,
+    &locust_dialect,
     &openvino_dialect,
 };
 

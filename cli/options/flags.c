@@ -101,7 +101,7 @@ static struct flag find_flag(const struct options *options, char *word, struct e
         return flag;
     }
     /* Else "-model x" would ask for the model "odel". */
-    if (find_long_flag(options, word + 1).slot) {
+    if (strcspn(word, "=") > strlen("-n") && find_long_flag(options, word + 1).slot) {
         int size = (int)strcspn(word, "=");
         error_set(error, "unknown flag %.*s; did you mean -%.*s?", size, word, size, word);
         return (struct flag){0};

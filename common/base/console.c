@@ -146,6 +146,15 @@ void console_passage(struct span text)
     }
 }
 
+void console_table(struct span lines)
+{
+    for (struct span line; span_split(&lines, '\n', &line) && reader_keeps_up();) {
+        char text[LINE_CAPACITY];
+        snprintf(text, sizeof text, "%.*s", (int)line.size, line.data);
+        put_line("", text);
+    }
+}
+
 /* A line that wraps could not be erased. */
 static size_t terminal_width(void)
 {

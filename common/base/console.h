@@ -18,6 +18,9 @@ void console_note(const char *format, ...) PRINTF_LIKE(1);
 /* Like a note, but of any length, and its line breaks stay. Lines after the first are indented. */
 void console_passage(struct span text);
 
+/* Like a note, but whole lines that the caller has made safe, with their spaces as they are. */
+void console_table(struct span lines);
+
 /* Like a note, but on a terminal each one replaces the last. */
 void console_progress(const char *format, ...) PRINTF_LIKE(1);
 void console_end_progress(void);

@@ -119,15 +119,23 @@ static bool take_backlog(struct spool *spool, struct buffer *into, bool *has_fai
     return into->size > 0;
 }
 
+static bool begin_anew(struct spool *spool)
+{
+    int fd = spool->fd;
+    spool->fd = -1;
+    return close(fd) == 0 && open_file(spool);
+}
+
 static void *write_until_closed(void *argument)
 {
     struct spool *spool = argument;
     struct buffer piece = {0};
     bool has_failed = false;
     bool ok = open_file(spool);
-    while (ok && take_backlog(spool, &piece, &has_failed)) {
-        ok = output_file_write_all(spool->fd, buffer_span(&piece)) &&
-             (spool->style != SPOOL_DURABLE || settle(spool));
+    for (bool is_first = true; ok && take_backlog(spool, &piece, &has_failed); is_first = false) {
+        ok = (is_first || spool->style != SPOOL_LATEST || begin_anew(spool)) &&
+             output_file_write_all(spool->fd, buffer_span(&piece)) &&
+             (spool->style == SPOOL_ATOMIC || settle(spool));
     }
     if (!ok || (!has_failed && !settle(spool))) {
         char cause[sizeof spool->failure];
@@ -164,6 +172,9 @@ struct spool *spool_open(const char *path, enum spool_style style, struct error 
 void spool_add(struct spool *spool, struct span bytes)
 {
     pthread_mutex_lock(&spool->lock);
+    if (spool->style == SPOOL_LATEST) {
+        buffer_clear(&spool->backlog);
+    }
     if (spool->backlog.size > SPOOL_MAX_BACKLOG_BYTES) {
         fail_locked(spool, "it does not take data as fast as the run makes it");
     }

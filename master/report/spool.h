@@ -12,6 +12,7 @@ struct spool;
 enum spool_style {
     SPOOL_DURABLE, /* replaces the file at once, and each piece goes to the disk */
     SPOOL_ATOMIC,  /* replaces it only when closed, and has another name until then */
+    SPOOL_LATEST,  /* each piece replaces the file in one step, unless a newer one is waiting */
 };
 
 #define SPOOL_MAX_BACKLOG_BYTES (256 * 1024 * 1024)

@@ -1,0 +1,213 @@
+/* The flags that the Fireworks script adds to Locust's. */
+
+#include "cli/compat/argument_types.h"
+#include "cli/compat/locust/arguments.h"
+#include "common/plan.h"
+
+#define FIELD(name) offsetof(struct locust_arguments, name)
+
+const char *const locust_providers[] = {"fireworks", "vllm",     "sglang",       "openai",
+                                        "anyscale",  "together", "triton-infer", "triton-generate",
+                                        "tgi",       NULL};
+static const char *const length_distributions[] = {"constant", "uniform", "exponential", "normal",
+                                                   NULL};
+static const char *const gap_distributions[] = {"constant", "uniform", "exponential", NULL};
+
+static const struct option script_options[] = {
+    {
+        .name = "provider",
+        .type = &option_choice_name,
+        .offset = FIELD(provider),
+        .choices = locust_providers,
+        .help = "Kind of server; by default that in the URL, or the owner in /v1/models",
+    },
+    {
+        .name = "model",
+        .letter = 'm',
+        .variable = "MODEL",
+        .type = &option_text,
+        .offset = FIELD(model),
+        .placeholder = "NAME",
+        .help = "Model to ask for; by default the first in /v1/models",
+    },
+    {
+        .name = "api-key",
+        .letter = 'k',
+        .variable = "API_KEY",
+        .type = &option_token,
+        .offset = FIELD(api_key),
+        .help = "Sent as a bearer token",
+    },
+    {
+        .name = "header",
+        .type = &header_words_type,
+        .offset = FIELD(headers),
+        .placeholder = "NAME:VALUE",
+        .help = "Add this header to every request; may be repeated",
+    },
+    {
+        .name = "chat",
+        .type = &option_switch,
+        .offset = FIELD(chats),
+        .fallback = "off",
+        .has_no_form = true,
+        .help = "Use the chat API",
+    },
+    {
+        .name = "stream",
+        .type = &option_switch,
+        .offset = FIELD(streams),
+        .fallback = "on",
+        .has_no_form = true,
+        .help = "Stream the replies",
+    },
+    {
+        .name = "prompt-tokens",
+        .letter = 'p',
+        .variable = "PROMPT_TOKENS",
+        .type = &option_integer,
+        .offset = FIELD(prompt_tokens),
+        .fallback = "512",
+        .max = OPTION_LITERAL(PLAN_MAX_TOKENS),
+        .help = "Length of the padded prompt; at least 35",
+    },
+    {
+        .name = "prompt-chars",
+        .variable = "PROMPT_CHARS",
+        .type = &option_integer,
+        .offset = FIELD(prompt_chars),
+        .max = OPTION_LITERAL(PLAN_MAX_TOKENS),
+        .help = "Its length in characters instead",
+    },
+    {
+        .name = "prompt-text",
+        .variable = "PROMPT_TEXT",
+        .type = &any_text_type,
+        .offset = FIELD(prompt_text),
+        .help = "Send this instead, or the text in @FILE, or a random line of @FILE.jsonl",
+    },
+    {
+        .name = "prompt-randomize",
+        .type = &option_switch,
+        .offset = FIELD(randomizes),
+        .fallback = "off",
+        .has_no_form = true,
+        .help = "Begin each prompt differently, so that no prefix cache has it",
+    },
+    {
+        .name = "max-tokens",
+        .letter = 'o',
+        .variable = "MAX_TOKENS",
+        .type = &option_integer,
+        .offset = FIELD(max_tokens),
+        .fallback = "64",
+        .min = "1",
+        .max = OPTION_LITERAL(PLAN_MAX_TOKENS),
+        .help = "Output length to ask for, or its mean",
+    },
+    {
+        .name = "max-tokens-distribution",
+        .variable = "MAX_TOKENS_DISTRIBUTION",
+        .type = &option_choice_name,
+        .offset = FIELD(length_distribution),
+        .choices = length_distributions,
+        .fallback = "constant",
+        .help = "How output lengths vary",
+    },
+    {
+        .name = "max-tokens-range",
+        .variable = "MAX_TOKENS_RANGE",
+        .type = &option_real,
+        .offset = FIELD(length_range),
+        .fallback = "0.3",
+        .max = "10",
+        .help = "As a share of the mean, the half-width of uniform lengths or the deviation of "
+                "normal ones",
+    },
+    {
+        .name = "max-tokens-cap",
+        .variable = "MAX_TOKENS_CAP",
+        .type = &option_integer,
+        .offset = FIELD(length_cap),
+        .min = "1",
+        .max = OPTION_LITERAL(PLAN_MAX_TOKENS),
+        .help = "Longest output to ask for",
+    },
+    {
+        .name = "temperature",
+        .variable = "TEMPERATURE",
+        .type = &option_real,
+        .offset = FIELD(temperature),
+        .fallback = "1",
+        .max = "100",
+        .help = "0 is greedy",
+    },
+    {
+        .name = "logprobs",
+        .type = &option_integer,
+        .offset = FIELD(logprobs),
+        .help = "Ask for log probabilities, by which tokens are then counted",
+    },
+    {
+        .name = "n",
+        .letter = 'n',
+        .type = &option_integer,
+        .offset = FIELD(choices),
+        .fallback = "1",
+        .min = "1",
+        .help = "Sequences in each reply",
+    },
+    {
+        .name = "prompt-cache-max-len",
+        .letters = "pcml",
+        .variable = "PROMPT_CACHE_MAX_LEN",
+        .type = &option_integer,
+        .offset = FIELD(cached_tokens),
+        .fallback = "0",
+        .help = "Most prompt tokens that Fireworks takes from its cache",
+    },
+    {
+        .name = "qps",
+        .type = &option_real,
+        .offset = FIELD(qps),
+        .help = "Requests a second, over all workers; -u caps those in flight",
+    },
+    {
+        .name = "qps-distribution",
+        .type = &option_choice_name,
+        .offset = FIELD(gap_distribution),
+        .choices = gap_distributions,
+        .fallback = "constant",
+        .help = "How the gaps between them vary",
+    },
+    {
+        .name = "burst",
+        .type = &option_duration,
+        .offset = FIELD(burst_ns),
+        .placeholder = "SECONDS",
+        .help = "Each user sends once in this time",
+    },
+    {
+        .name = "tokenizer",
+        .type = &option_text,
+        .offset = FIELD(tokenizer),
+        .placeholder = "NAME",
+        .help = "Counts what the server does not: a folder, or a Hugging Face name",
+    },
+    {
+        .name = "show-response",
+        .type = &option_switch,
+        .offset = FIELD(shows_responses),
+        .fallback = "off",
+        .has_no_form = true,
+        .help = "Print each answer",
+    },
+    {
+        .name = "summary-file",
+        .type = &option_path,
+        .offset = FIELD(summary_path),
+        .help = "Append the summary to this CSV file",
+    },
+};
+
+const struct option_section locust_script_section = OPTION_SECTION("The script", script_options);
