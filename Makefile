@@ -95,7 +95,7 @@ test-capacity: ## * Test whole sweeps and searches
 test-docs: ## * Run the commands of the README and the manual; needs root
 	@scripts/packages.sh install build test docs
 	@scripts/venv.sh $(VENV) tests/requirements.txt tests/requirements-docs.txt
-	@$(MAKE) -s $(AGAIN) all $(BUILD)/tools/show_settings
+	@$(MAKE) -s $(AGAIN) all
 	PATH="$$PATH:/usr/sbin" $(PYTEST) --numprocesses 6 --maxschedchunk 1 tests/docs
 
 test-compat: ## * Test the stand-ins for other benchmarks, flag by flag

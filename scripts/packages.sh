@@ -118,6 +118,7 @@ look_for() {
     docs)
         look_for nginx
         look_for prometheus
+        look_for hosts
         need curl command -v curl
         need jq command -v jq
         ;;
