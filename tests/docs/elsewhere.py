@@ -24,7 +24,9 @@ ROWS = [
     Row(r"^(WORKERS=\d+ )?docker compose ", "tests/image/test_compose.py"),
     Row(r"sudo .*(/etc/throng/|/etc/systemd/|systemctl )", "tests/image/test_systemd.py"),
     Row(r"^sbatch .*/throng\.sbatch ", "tests/image/test_slurm.py", "throng run "),
-    Row(r"(^|\| )(helm|kubectl) ", "tests/kubernetes/test_pods.py"),
+    # No test has a kubelet, which these two need.
+    Row(r"kubectl (logs|exec) ", None),
+    Row(r"(^|\| )(helm|kubectl) ", "tests/kubernetes/test_manual.py"),
 ]
 
 

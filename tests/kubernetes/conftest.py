@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-# The containers are shared with the tests of the image.
-sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "image"))
+# The containers are shared with the tests of the image, and the manual's reader with its own.
+sys.path[1:1] = [str(Path(__file__).resolve().parents[1] / name) for name in ("image", "docs")]
 
 from cluster import Cluster, Namespace
 from dockerfile import read_image_settings
