@@ -232,7 +232,7 @@ benches: $(BUILD)/throng $(BENCHES)
 FLAGS := $(strip $(COMPILE) $(LDFLAGS) $(LIBRARY_LIBS))
 MEMBERS := $(strip $(CORE_OBJECTS) $(UNIT_SUPPORT))
 ifneq ($(FLAGS),$(shell cat $(BUILD)/flags 2>/dev/null))
-$(BUILD)/flags: FORCE
+$(BUILD)/flags: $(if $(ANY_FLAGS),,FORCE)
 endif
 ifneq ($(MEMBERS),$(shell cat $(BUILD)/members 2>/dev/null))
 $(BUILD)/members: FORCE

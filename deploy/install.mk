@@ -31,7 +31,7 @@ AS_OWNER = $(if $(filter 0:$(SUDO_UID),$(shell id -u):$(BUILD_OWNER)),\
 	$(if $(SUDO_USER),runuser -u $(SUDO_USER) --))
 
 install: ## Copy the program, man page, completions and manual to $(DESTDIR)$(PREFIX)
-	@$(MAKE) -s --question --old-file=$(BUILD)/flags all || $(AS_OWNER) $(MAKE) $(AGAIN) all
+	@$(MAKE) -s --question ANY_FLAGS=yes all || $(AS_OWNER) $(MAKE) $(AGAIN) all
 	install -D -m 755 $(BUILD)/throng $(PROGRAM_PATH)
 	install -D -m 644 $(BUILD)/share/throng.1 $(MAN_PATH)
 	install -D -m 644 $(BUILD)/share/throng.bash $(BASH_PATH)

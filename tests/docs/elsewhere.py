@@ -17,7 +17,7 @@ class Row(NamedTuple):
 ROWS = [
     Row(r"^make test$", ".ci/run"),
     Row(r"^(sudo )?make |^sudo apt-get install \./build/", "tests/package/test_install.py"),
-    # No test has a container engine, systemd or Slurm. They do what these would with our files.
+    # No test has a container engine, a running systemd or Slurm. These do what they would do.
     Row(r"^docker build ", "tests/image/test_image.py"),
     Row(r"^docker run --rm throng:local ", "tests/image/test_image.py", "throng "),
     Row(r"^docker tag ", None),

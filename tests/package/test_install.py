@@ -9,6 +9,7 @@ from debian_root import bootstrap, output_of, run_with_apt
 from dockerfile import read_image_settings
 from harness import ROOT, THRONG, outcomes, strict_json
 from network import Network, require_root
+from pages import blocks_of
 
 UID = 1000
 HOME = "/home/user"
@@ -68,10 +69,15 @@ def built(folder):
 
     readme = (checkout / "README.md").read_text()
     as_user(root, re.search(r"It needs Linux and `make` \(`(.*?)`\)", readme)[1])
-    demo, install = re.search(r"```sh\n(.*)\n(.*)\n", readme).groups()
-    seen.demo = as_user(root, demo)
+    demo, install, *_ = blocks_of("README.md")[0]
+    from_source, from_package = blocks_of("docs/install.md")
+    seen.demo = as_user(root, demo.text)
     seen.before = times_of(checkout)
-    as_user(root, install)
+    as_user(root, install.text)
+    seen.version = as_user(root, "throng --version")
+    for command in from_source:
+        as_user(root, command.text)
+    seen.left = list(root.glob("usr/local/**/*throng*"))
     # As if the build had flags from the user's environment, which sudo drops.
     as_user(root, "sudo make install CFLAGS=-O1")
     seen.after = times_of(checkout)
@@ -79,8 +85,9 @@ def built(folder):
     seen.owners = owners_of(checkout)
 
     as_user(root, f"umask 077 && make install PREFIX='{PREFIX}'")
-    as_user(root, "make install DESTDIR=../stage && make uninstall DESTDIR=../stage")
-    as_user(root, f"umask 077 && {MAINTAINER} make deb")
+    for command in from_package:
+        as_user(root, f"umask 077; export {MAINTAINER}; yes | {command.text}")
+    as_root(root, "dpkg --remove throng")
     (deb,) = checkout.glob("build/throng_*.deb")
     seen.deb = shutil.copy(deb, folder)
     shutil.rmtree(checkout)
@@ -89,8 +96,7 @@ def built(folder):
 
 @pytest.fixture(scope="module")
 def packaged(folder, built):
-    root = folder / "packaged"
-    output_of("cp", "--archive", folder / "clean", root)
+    root = folder / "clean"
     shutil.copy(built.deb, root / "tmp")
     # By itself, so that it has only what it depends on.
     as_root(root, f"apt-get -qq update && {APT_INSTALL} /tmp/throng_*.deb")
@@ -132,8 +138,7 @@ def test_a_prefix_works_without_the_clone(lab, built):
 
 
 def test_uninstall_leaves_no_file(built):
-    left = list((built.root / HOME[1:] / "stage").rglob("*"))
-    assert left and all(path.is_dir() for path in left)
+    assert built.version == output_of(THRONG, "--version") and built.left == []
 
 
 def test_the_package_runs_a_distributed_test(lab, packaged):
@@ -151,18 +156,17 @@ def test_the_package_is_in_order(built, packaged):
     assert not re.search("hardening|md5sums|-perm", report)
 
 
-def test_man_and_the_shells_find_their_files_and_removal_leaves_none(packaged, folder):
-    root = folder / "with-shells"
-    output_of("cp", "--archive", packaged, root)
-    as_root(root, f"{APT_INSTALL} man-db bash-completion zsh")
-    assert "EXIT STATUS" in as_user(root, "man throng", HOME)
+def test_man_and_the_shells_find_their_files_and_removal_leaves_none(packaged):
+    """The last test of this root, which is too large to copy for it."""
+    as_root(packaged, f"{APT_INSTALL} man-db bash-completion zsh")
+    assert "EXIT STATUS" in as_user(packaged, "man throng", HOME)
     bash = (
         ". /usr/share/bash-completion/bash_completion; _completion_loader throng; "
         "COMP_WORDS=(throng swe) COMP_CWORD=1; _throng throng swe throng; echo $COMPREPLY"
     )
-    assert as_user(root, f"bash -c '{bash}'", HOME) == "sweep\n"
+    assert as_user(packaged, f"bash -c '{bash}'", HOME) == "sweep\n"
     zsh = "autoload -U compinit; compinit -D; echo $_comps[throng]"
-    assert as_user(root, f"zsh -c '{zsh}'", HOME) == "_throng\n"
-    assert (root / "usr/share/fish/vendor_completions.d/throng.fish").exists()
-    as_root(root, "apt-get -qq remove -y throng")
-    assert list(root.glob("usr/**/*throng*")) == []
+    assert as_user(packaged, f"zsh -c '{zsh}'", HOME) == "_throng\n"
+    assert (packaged / "usr/share/fish/vendor_completions.d/throng.fish").exists()
+    as_root(packaged, "apt-get -qq remove -y throng")
+    assert list(packaged.glob("usr/**/*throng*")) == []
