@@ -7,18 +7,6 @@
 #include "cli/options/slots.h"
 #include "common/version.h"
 
-static const char *const description[] = {
-    "Throng load-tests LLM inference servers, from one core or from many machines. It keeps one "
-    "global schedule, merges exact percentiles, leaves out the warm-up, and tells you whether the "
-    "generator itself kept up.",
-    "Each option is a flag, a variable and a key in the YAML file that `--config` names: "
-    "`--run-time`, `THRONG_RUN_TIME` and `run_time`. A flag beats a variable, and a variable beats "
-    "the file. A value that starts with a dash needs the form `--name=value`. A DURATION is "
-    "written like 30s, 1m30s, 2h or 250ms; a bare number is seconds.",
-    "`throng compat` takes the flags of the program that it stands in for. In their names _ equals "
-    "-, and they have only the variables that are listed.",
-};
-
 static const char *const exit_meanings[] = {
     [EXIT_CODE_DONE] = "Done. A run that a signal ended early is judged like any other.",
     [EXIT_CODE_REQUESTS_FAILED] = "More requests failed than `--max-error-rate` allows, or none "
@@ -133,10 +121,19 @@ static void append_opening(const struct command *const *commands, struct buffer 
     roff_line(out, "", "`throng help` [COMMAND]");
     roff_line(out, "", "`throng --version`");
     buffer_append_text(out, ".fi\n.SH DESCRIPTION\n");
-    for (size_t i = 0; i < COUNT_OF(description); i++) {
-        buffer_append_text(out, i > 0 ? ".PP\n" : "");
-        roff_prose(out, "%s", description[i]);
-    }
+    roff_prose(out, "Throng load-tests LLM inference servers, from one core or from many machines. "
+                    "It keeps one global schedule, merges exact percentiles, leaves out the "
+                    "warm-up, and tells you whether the generator itself kept up.");
+    buffer_append_text(out, ".PP\n");
+    roff_prose(
+        out,
+        "Each option is a flag, a variable and a key in the YAML file that `--config` names: "
+        "`--run-time`, `THRONG_RUN_TIME` and `run_time`. A flag beats a variable, and a variable "
+        "beats the file. A value that starts with a dash needs the form `--name=value`. A DURATION "
+        "is written like 30s, 1m30s, 2h or 250ms; a bare number is seconds.");
+    buffer_append_text(out, ".PP\n");
+    roff_prose(out, "`throng compat` takes the flags of the program that it stands in for. In "
+                    "their names _ equals -, and they have only the variables that are listed.");
 }
 
 static void append_closing(const struct command *const *commands, struct buffer *out)

@@ -17,6 +17,7 @@ from sharegpt import save_word_tokenizer
 # Few events, so that the pages that run side by side leave each other the processor.
 SIMULATOR = "--ttft 50ms --itl 20ms --tokens-per-event 8"
 SIMULATOR_WITH_A_LIMIT = "--slots 32"
+MODEL = "Qwen/Qwen3-8B"  # a stand-in looks for the served model's tokenizer on the hub
 INNER_PORT = 7000
 PROMETHEUS_PORT = 9090
 HUB_NAME = r"(?:--tokenizer|--models?|-m)[ =]([\w.-]+/[\w.-]+)"
@@ -100,7 +101,7 @@ class Servers(ExitStack):
         flags = SIMULATOR_WITH_A_LIMIT if re.search("sweep|search", self.line) else SIMULATOR
         if "compat openvino" in self.line:
             flags += " --provider ovms"
-        self.start(port, f"throng sim --bind-host 0.0.0.0 --port {port} {flags}")
+        self.start(port, f"throng sim --bind-host 0.0.0.0 --port {port} --model {MODEL} {flags}")
 
     def nginx(self, port: int, sites: str) -> None:
         self.simulator(INNER_PORT)
@@ -138,9 +139,10 @@ class Servers(ExitStack):
         self.enter_context(hub)
         save_word_tokenizer(self.desk.folder / "words")
         tokenizer = (self.desk.folder / "words/tokenizer.json").read_bytes()
-        for repository in re.findall(HUB_NAME, self.line):
+        for repository in {MODEL, *re.findall(HUB_NAME, self.line)}:
             hub.push(repository, {"tokenizer.json": tokenizer})
         self.desk.variables["HF_ENDPOINT"] = hub.url
+        self.callback(self.desk.variables.pop, "HF_ENDPOINT")
 
     def sshd(self) -> None:
         desk, home = self.desk, self.desk.folder
@@ -159,6 +161,6 @@ SPECIAL: dict[str, Callable[[Servers], None]] = {
     r"--provider http| -f chat\.lua": Servers.site,
     r"https://|gs://": Servers.tls_sites,
     r"--server-metrics-prometheus": Servers.prometheus,
-    HUB_NAME: Servers.hub,
+    f"{HUB_NAME}|throng compat ": Servers.hub,
     r"--ssh ": Servers.sshd,
 }

@@ -2,7 +2,7 @@
 
 import re
 
-RUN_TIME = r"(?<= )(-t|--run-time) \d+[smh]\b"
+RUN_TIME = r"(?<= )(-t|--run-time) \d+(s|m|min|h)?(?= |$)"
 CHANGES = [
     (r"\b\d+[mh](?=:(users|qps)=)", "2s"),
     (r"--from \d+[mh]\b", "--from 1s"),
