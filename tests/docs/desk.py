@@ -1,5 +1,6 @@
 """A reader's shell: a folder, `throng` on the PATH, and only the variables and names set here."""
 
+import os
 import re
 import socket
 import subprocess
@@ -20,7 +21,7 @@ class Desk:
         # A real one would look for this machine's credentials.
         self.add_program("gcloud", "echo made-up-token")
         self.variables = {
-            "PATH": f"{self.programs}:/usr/sbin:/usr/bin:/sbin:/bin",
+            "PATH": f"{self.programs}:{os.environ['PATH']}",
             "HOME": str(lab.folder),
             "TMPDIR": str(lab.tmpdir),
         }

@@ -153,7 +153,8 @@ class Servers(ExitStack):
         desk.add_program("ssh", f'exec /usr/bin/ssh -F none {login} "$@"')
         Path("/run/sshd").mkdir(exist_ok=True)
         keys = f"-oHostKey={home}/host -oAuthorizedKeysFile={home}/user.pub -oStrictModes=no"
-        self.start(22, f"/usr/sbin/sshd -De -f/dev/null -oPidFile=none {keys} -oSetEnv=PATH=$PATH")
+        path = f"-oSetEnv=PATH={desk.programs}:/usr/bin:/bin"
+        self.start(22, f"$(command -v sshd) -De -f/dev/null -oPidFile=none {keys} {path}")
 
 
 # What a command has in it, and what that needs beside or in place of a simulator.

@@ -1,6 +1,7 @@
 """The commands of the README and the manual run, and write the files that they name."""
 
 import re
+from itertools import filterfalse, zip_longest
 
 import pytest
 from elsewhere import ROWS, line_to_run
@@ -12,12 +13,19 @@ from servers import SIMULATOR_WITH_A_LIMIT
 GUIDE = "docs/guide.md"
 
 
-def count_studies(page):
-    return sum(bool(re.match("throng (sweep|search)", each.text)) for each in commands_of(page))
+def is_slow(page):
+    return any(re.match("throng (sweep|search)", each.text) for each in commands_of(page))
 
 
 def runs_anything(page):
     return any(each.language != "sh" or line_to_run(each) for each in commands_of(page))
+
+
+def other_pages():
+    """Each pytest process begins with two tests in a row, of which only one should be slow."""
+    pages = [page for page in PAGES if page != GUIDE and runs_anything(page)]
+    pairs = zip_longest(filterfalse(is_slow, pages), filter(is_slow, pages))
+    return [page for pair in pairs for page in pair if page]
 
 
 def test_the_guide_leads_to_users_and_their_cost(desk):
@@ -32,11 +40,7 @@ def test_the_guide_leads_to_users_and_their_cost(desk):
     assert re.search(rf"Capacity {best['users']} users .* A user costs", " ".join(reader.printed))
 
 
-# The slowest begin first.
-@pytest.mark.parametrize(
-    "page",
-    sorted(filter(runs_anything, set(PAGES) - {GUIDE}), key=lambda p: (-count_studies(p), p)),
-)
+@pytest.mark.parametrize("page", other_pages())
 def test_page(desk, page):
     Reader(desk).follow(blocks_of(page))
 
