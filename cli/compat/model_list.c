@@ -1,7 +1,5 @@
 #include "cli/compat/model_list.h"
 
-#include <curl/curl.h>
-
 #include "cli/load/load_options.h"
 #include "common/base/clock.h"
 #include "master/report/json_building.h"
@@ -38,23 +36,13 @@ static void on_done(void *context, const struct call *call)
 static void ask(const struct load_settings *settings, const struct text_list *urls,
                 struct answer *answer)
 {
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) {
-        error_set(&answer->failure, "libcurl did not start");
-        return;
-    }
-    const _Atomic int64_t give_up_ns = NEVER_NS;
-    struct caller *caller = caller_new(&settings->plan, &settings->master.scrape);
-    error_out_of_memory(&answer->failure);
-    if (caller) {
-        caller_make(caller, &(struct calls){.urls = urls,
-                                            .timeout_ns = PATIENCE_NS,
-                                            .longest_body = LONGEST_LIST_BYTES,
-                                            .give_up_ns = &give_up_ns,
-                                            .on_done = on_done,
-                                            .context = answer});
-    }
-    caller_destroy(&caller);
-    curl_global_cleanup();
+    const struct calls calls = {.urls = urls,
+                                .timeout_ns = PATIENCE_NS,
+                                .longest_body = LONGEST_LIST_BYTES,
+                                .on_done = on_done,
+                                .context = answer};
+    /* A failure leaves no entries. The token for server metrics is not for this server. */
+    (void)caller_make_once(&settings->plan, &(struct scrape_config){0}, &calls, &answer->failure);
 }
 
 static json_t *ask_with(struct translation *translation, struct options *native, const char *path,

@@ -16,34 +16,35 @@ struct gke_arguments {
     struct text_list models;
     char *sax_model;
     char *tokenizer;
-    bool trusts_remote_code;
 
     char *dataset_path;
     int64_t max_input_tokens;
     int64_t max_output_tokens;
-    bool uses_dummy_text;
     int64_t num_prompts;
     double request_rate;
     int64_t seed;
-    bool streams;
     double request_timeout_s;
     int64_t best_of;
-    bool searches_beams;
     int64_t top_k;
 
     double machine_cost_per_h;
-    bool saves_json;
     char *file_prefix;
-    bool aggregates;
     char *extra_dimensions; /* a JSON object, empty, or NULL */
     char *bucket;
     char *bucket_folder;
-    bool scrapes;
 
     int64_t prometheus_port;
     char *prometheus_host;
     char *bucket_endpoint;
     char *monitoring_endpoint;
+
+    bool trusts_remote_code;
+    bool uses_dummy_text;
+    bool streams;
+    bool searches_beams;
+    bool saves_json;
+    bool aggregates;
+    bool scrapes;
 };
 
 extern const struct command gke_syntax;
