@@ -22,6 +22,8 @@ enum vllm_dataset {
     VLLM_HF,
 };
 
+/* The translation fills in `model`, `served_name` and `request_id_prefix` if they were not given.
+ */
 struct vllm_arguments { /* NOLINT(clang-analyzer-optin.performance.Padding): there is only one */
     struct own_arguments own;
 
@@ -33,7 +35,7 @@ struct vllm_arguments { /* NOLINT(clang-analyzer-optin.performance.Padding): the
     struct text_list headers;
     char *api_key;
     bool is_insecure;
-    char *model; /* if not given, what the server's first is made from, once it has been asked */
+    char *model;
     char *served_name;
     struct text_list lora_modules;
     int64_t lora_assignment;

@@ -69,6 +69,7 @@ static json_t *settle_arguments(json_t *object, const struct options *options)
     if (!arguments->endpoint) {
         object = with(object, "endpoint", json_string(vllm_backend_of(arguments)->path));
     }
+    object = with(object, "request_id_prefix", json_string(arguments->request_id_prefix));
     object = with(object, "ignore_eos", json_boolean(vllm_ignores_eos(arguments)));
     object = with(object, "self_timed", json_boolean(vllm_is_self_timed(options)));
     return with(object, "random_mm_bucket_config", buckets_json(&arguments->buckets));

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/compat/dialect.h"
@@ -168,6 +169,11 @@ static bool lift_fields(struct translation *translation, json_t *body)
             has_length |= strcmp(lifted[i][1], "max-tokens") == 0;
         }
     }
+    const char *model = json_string_value(json_object_get(body, "model"));
+    if (model) {
+        translation_override(translation, "served-model-name", "extra-body", model);
+        json_object_del(body, "model");
+    }
     if (json_is_true(json_object_get(body, "stream"))) {
         json_object_del(body, "stream");
     }
@@ -204,7 +210,6 @@ static bool set_body(struct translation *translation, const struct vllm_argument
 static void set_requests(struct translation *translation, const struct vllm_arguments *arguments)
 {
     const struct vllm_backend *backend = vllm_backend_of(arguments);
-    int64_t fresh = 0;
     translation_set(translation, "provider", "backend", "%s", backend->provider);
     translation_set(translation, "task", "backend", "%s", plan_work_name(backend->work));
     translation_set(translation, "chat", "backend", backend->chats ? "on" : "off");
@@ -214,12 +219,21 @@ static void set_requests(struct translation *translation, const struct vllm_argu
         set_sampling(translation, backend);
         translation_set(translation, "ignore-eos", NULL, "off");
     }
-    if (arguments->request_id_prefix) {
-        translation_copy(translation, "request-id-prefix", "request-id-prefix");
-    } else if (!arguments->own.prints_native && random_fresh(&fresh)) {
-        translation_set(translation, "request-id-prefix", NULL, "bench-%08x-", (unsigned)fresh);
+}
+
+/* A printed plan stays the same from one time to the next. */
+static void set_request_ids(struct translation *translation, struct vllm_arguments *arguments)
+{
+    char prefix[24] = "bench-";
+    int64_t fresh;
+    if (!arguments->own.prints_native && random_fresh(&fresh)) {
+        snprintf(prefix, sizeof prefix, "bench-%08x-", (unsigned)fresh);
+    }
+    if (arguments->request_id_prefix || text_replace(&arguments->request_id_prefix, prefix)) {
+        translation_set(translation, "request-id-prefix", "request-id-prefix", "%s",
+                        arguments->request_id_prefix);
     } else {
-        translation_set(translation, "request-id-prefix", NULL, "bench-");
+        translation->failed = true;
     }
 }
 
@@ -305,6 +319,7 @@ static bool translate(struct translation *translation, struct error *error)
     bool has_length = false;
     set_server(translation, arguments);
     set_requests(translation, arguments);
+    set_request_ids(translation, arguments);
     set_load(translation, arguments);
     set_reports(translation, arguments);
     return set_body(translation, arguments, &has_length, error) &&
