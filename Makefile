@@ -45,7 +45,7 @@ PYTEST = $(WITH_BUILD) $(VENV)/bin/python -m pytest $(PYTEST_ARGS)
 .PHONY: all help clean docs demo test test-sanitize test-llama test-nginx \
 	test-docs test-tokenizers test-hosts lint format fuzz bench bench-streams bench-tokenizer bench-workloads \
 	bench-cluster bench-scripts bench-report test-html test-prometheus unit programs fuzzers \
-	benches test-statistics test-capacity test-compat test-soak test-verdict FORCE
+	benches test-statistics test-capacity test-compat test-vllm test-soak test-verdict FORCE
 
 all: $(BUILD)/throng $(DESCRIPTIONS) ## Build build/throng; installs nothing, and names what is missing
 
@@ -103,6 +103,14 @@ test-compat: ## * Test the stand-ins for other benchmarks, flag by flag
 	@scripts/venv.sh $(VENV) tests/requirements.txt
 	@$(MAKE) -s $(AGAIN) all
 	$(PYTEST) --numprocesses 3 --dist worksteal tests/compat
+
+test-vllm: ## * Compare `throng compat vllm` with the real `vllm bench serve`
+	@scripts/packages.sh install build test
+	@scripts/venv.sh $(VENV) tests/requirements.txt
+	@command -v vllm >/dev/null || PIP_NO_DEPS=1 scripts/venv.sh $(BUILD)/venv-vllm tests/requirements-vllm.txt
+	@$(MAKE) -s $(AGAIN) all
+	command -v vllm >/dev/null || export VLLM_PYTHON="$(abspath $(BUILD))/venv-vllm/bin/python"; \
+		$(PYTEST) tests/peers/test_vllm.py
 
 test-verdict: ## * Test the verdict with a starved worker, and with an overloaded server
 	@scripts/packages.sh install build test

@@ -99,7 +99,8 @@ static void test_every_figure_follows_its_formula(void **state)
     struct vllm_arguments arguments = {.shows_metric = {true, true, true, true, true, true},
                                        .percentiles = {{90}, 1}};
     struct vllm_tally tally = tally_of(false);
-    struct vllm_run run = {&arguments, &tally, &(struct plan){0}, .lost = 2};
+    static const struct plan plan;
+    struct vllm_run run = {.arguments = &arguments, .tally = &tally, .plan = &plan, .lost = 2};
     json_t *figures = vllm_figures(&run);
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         assert_figure(figures, expected[i].key, expected[i].value);
