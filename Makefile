@@ -45,7 +45,8 @@ PYTEST = $(WITH_BUILD) $(VENV)/bin/python -m pytest $(PYTEST_ARGS)
 .PHONY: all help clean docs demo test test-sanitize test-llama test-nginx \
 	test-docs test-tokenizers test-hosts lint format fuzz bench bench-streams bench-tokenizer bench-workloads \
 	bench-cluster bench-scripts bench-report test-html test-prometheus unit programs fuzzers \
-	benches test-statistics test-capacity test-compat test-vllm test-soak test-verdict FORCE
+	benches test-statistics test-capacity test-compat test-vllm test-soak test-verdict \
+	test-locust FORCE
 
 all: $(BUILD)/throng $(DESCRIPTIONS) ## Build build/throng; installs nothing, and names what is missing
 
@@ -111,6 +112,13 @@ test-vllm: ## * Compare `throng compat vllm` with the real `vllm bench serve`
 	@$(MAKE) -s $(AGAIN) all
 	command -v vllm >/dev/null || export VLLM_PYTHON="$(abspath $(BUILD))/venv-vllm/bin/python"; \
 		$(PYTEST) tests/peers/test_vllm.py
+
+test-locust: ## * Run the stand-in for Locust beside the real one
+	@scripts/packages.sh install build test
+	@scripts/venv.sh $(VENV) tests/requirements.txt
+	@scripts/venv.sh $(BUILD)/venv-locust tests/requirements-locust.txt
+	@$(MAKE) -s $(AGAIN) all
+	PATH="$(abspath $(BUILD))/venv-locust/bin:$$PATH" $(PYTEST) tests/peers/test_locust.py
 
 test-verdict: ## * Test the verdict with a starved worker, and with an overloaded server
 	@scripts/packages.sh install build test

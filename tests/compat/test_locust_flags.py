@@ -153,7 +153,7 @@ LOCUST = [
         sets={"expect_workers_max_wait": "9s"},
     ),
     *spellings("--worker", "LOCUST_MODE_WORKER", "", sets={"master_port": 5557, "host": None}),
-    case("--users 5", "--worker", note="does not apply"),
+    case("--users 5", "--worker", note="the master decides"),
     *spellings(
         "--master-host",
         "LOCUST_MASTER_NODE_HOST",

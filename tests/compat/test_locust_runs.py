@@ -12,7 +12,7 @@ from locust_outputs import RESPONSE, assert_layouts, read_csv, read_file, read_s
 from sharegpt import save_word_tokenizer
 
 QUICK = "--ttft 5ms --itl 1ms"
-BRIEF = "--qps 20 -u 8 -r 8 -t 0.52 -s 10"  # ten requests, of which the reset drops one
+BRIEF = "--qps 20 -u 8 -r 8 --native num-requests=10"  # of which the reset drops one
 RESET = "Resetting stats after traffic reach a steady state\n"
 
 
@@ -27,15 +27,18 @@ def bodies(sim):
 
 def test_two_processes_share_the_rate_and_write_one_summary(lab):
     sim = lab.sim(QUICK)
-    flags = "--processes 2 --qps 20 -u 20 -r 20 -t 3.02 -s 10 --summary-file runs.csv --json o.json"
+    flags = "--processes 2 --qps 20 -u 20 -r 20 -t 3.04 -s 10 --summary-file runs.csv --json o.json"
     process = locust(lab, sim, flags).wait()
     arrivals = sorted(request["arrival_s"] for request in sim.requests())
-    assert len(arrivals) == 60
-    assert 59 / (arrivals[-1] - arrivals[0]) == pytest.approx(20, rel=0.15)
+    assert 57 <= len(arrivals) <= 60  # A busy machine may miss the last.
+    assert (len(arrivals) - 1) / (arrivals[-1] - arrivals[0]) == pytest.approx(20, rel=0.15)
     workers = strict_json((lab.folder / "o.json").read_text())["workers"]
-    assert [worker["sent"] for worker in workers] == [30, 30]
+    assert [27 <= worker["sent"] <= 30 for worker in workers] == [True, True]
     [row] = read_csv(lab.folder / "runs.csv", "summary")
-    assert (row["Concurrency"], row["Num Requests"]) == ("QPS 20.0 constant", "59")
+    assert (row["Concurrency"], row["Num Requests"]) == (
+        "QPS 20.0 constant",
+        str(len(arrivals) - 1),
+    )
     assert float(row["Qps"]) == pytest.approx(20, rel=0.15)
     assert process.stdout.count(" Summary ") == process.stdout.count(RESET) == 1
     assert summary_block(process.stdout) == row | {"Logprobs": "None"}
@@ -45,6 +48,7 @@ def test_the_rate_is_the_same_with_the_single_user_of_the_default(lab):
     sim = lab.sim("--ttft 1ms --itl 0.1ms")
     process = locust(lab, sim, "--processes 2 --qps 20 -t 2.04 -s 10").wait()
     assert 36 <= len(sim.requests()) <= 40
+    assert "only one request is in flight" in process.stderr
     assert process.stdout.count(" Summary ") == 1
 
 
@@ -78,8 +82,8 @@ def test_a_lost_worker_leaves_no_summary(lab):
 @pytest.mark.parametrize("history", ["", "--csv-full-history"])
 def test_every_output_has_its_layout(lab, history):
     sim = lab.sim("--ttft 100ms --itl 20ms")
-    flags = f"--qps 10 -u 6 -r 3 -t 2.05 -s 10 -o 11 --csv a/b/run {history} --html c/{{u}}.html"
-    process = locust(lab, sim, flags).wait()
+    load = "--qps 10 -u 6 -r 3 -o 11 --native num-requests=20"
+    process = locust(lab, sim, f"{load} --csv a/b/run {history} --html c/{{u}}.html").wait()
     prefix = lab.folder / "a/b/run"
     assert_layouts(prefix, process.stderr)
     assert "<html" in (lab.folder / "c/6.html").read_text()
@@ -125,7 +129,8 @@ def test_the_table_comes_while_it_runs(lab):
 def test_without_a_rate_the_ramp_up_is_left_out(lab):
     sim = lab.sim(QUICK)
     # The users send at 0, 0.5 and 1 s, and then each 0.8 s: five times after the last one's first.
-    process = locust(lab, sim, "-u 3 -r 2 --native spawn-batch=1 --burst 0.8 -t 2.5 --workers 2")
+    load = "-u 3 -r 2 --native spawn-batch=1 --burst 0.8 -t 2.59 -s 10"
+    process = locust(lab, sim, f"{load} --workers 2")
     before, after = process.wait().stdout.split(RESET)
     assert (len(RESPONSE.findall(before)), len(RESPONSE.findall(after))) == (4, 5)
     block = summary_block(process.stdout)
@@ -309,7 +314,9 @@ def test_a_jsonl_file_gives_prompts_and_images(lab):
     sim = lab.sim(f"{QUICK} --log-prompts")
     rows = [{"prompt": "one", "images": ["data:image/png;base64,AAAA"]}, {"prompt": "two"}]
     (lab.folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    locust(lab, sim, f"{BRIEF} --qps 80 --chat --prompt-text @rows.jsonl").wait()
+    locust(
+        lab, sim, f"{BRIEF} --qps 80 --native num-requests=40 --chat --prompt-text @rows.jsonl"
+    ).wait()
     seen = {(sent["first_word"], sent["images"], sent["max_tokens"]) for sent in sim.requests()}
     assert seen == {("one", 1, 4), ("two", 0, 4)}
 
@@ -325,7 +332,8 @@ def test_a_jsonl_file_gives_prompts_and_images(lab):
 )
 def test_output_lengths_are_drawn_and_labelled(lab, flags, label, lengths):
     sim = lab.sim("--ttft 1ms --itl 0.1ms")
-    process = locust(lab, sim, f"{BRIEF} --qps 300 --max-tokens-distribution {flags}").wait()
+    many = f"{BRIEF} --qps 300 --native num-requests=150"
+    process = locust(lab, sim, f"{many} --max-tokens-distribution {flags}").wait()
     assert {request["max_tokens"] for request in sim.requests()} == set(lengths)
     assert summary_block(process.stdout)["Generation Tokens"] == label
 

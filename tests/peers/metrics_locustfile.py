@@ -36,13 +36,15 @@ def ask(user: Any, options: Any) -> None:
     }
     text, first_ms, usage = "", 0.0, {}
     began = time.perf_counter()
-    for line in user.client.post("/v1/completions", json=body, stream=True).iter_lines(None):
-        if line.startswith(b"data: {"):
-            event = json.loads(line.removeprefix(b"data: "))
-            text += "".join(choice["text"] for choice in event["choices"])
-            usage = event.get("usage") or usage
-            if text and not first_ms:
-                first_ms = 1000 * (time.perf_counter() - began)
+    # So that the request is booked when it ends, and not with its headers.
+    with user.client.post("/v1/completions", json=body, stream=True, catch_response=True) as reply:
+        for line in reply.iter_lines(None):
+            if line.startswith(b"data: {"):
+                event = json.loads(line.removeprefix(b"data: "))
+                text += "".join(choice["text"] for choice in event["choices"])
+                usage = event.get("usage") or usage
+                if text and not first_ms:
+                    first_ms = 1000 * (time.perf_counter() - began)
     total_ms = 1000 * (time.perf_counter() - began)
     tokens = usage["completion_tokens"]
     report("time_to_first_token", first_ms)

@@ -1,13 +1,10 @@
 #include "cli/compat/locust/report.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/compat/locust/arguments.h"
+#include "cli/compat/locust/ending.h"
 #include "cli/compat/locust/output_paths.h"
 #include "cli/compat/locust/server.h"
-#include "cli/compat/locust/summary.h"
 #include "cli/compat/locust/tables.h"
 #include "cli/compat/request_figures.h"
 #include "common/base/console.h"
@@ -131,99 +128,15 @@ static void on_progress(struct audience *audience, const struct progress *progre
     }
 }
 
-/* The script looks these up for its summary, and Locust then lists them even if they are empty. */
-static void list_summarized_rows(struct locust_board *board)
-{
-    static const enum locust_row_id ids[] = {LOCUST_TIME_TO_FIRST_TOKEN, LOCUST_LATENCY_PER_TOKEN,
-                                             LOCUST_NUM_TOKENS, LOCUST_PROMPT_TOKENS};
-    for (size_t i = 0; i < COUNT_OF(ids); i++) {
-        board->is_listed[ids[i]] = true;
-    }
-}
-
-/* On standard error, as in Locust, and after all that is on its way to standard output. */
-static void show_final_tables(struct locust_report *report)
-{
-    struct error kept_for_later;
-    struct buffer tables = {0};
-    screen_close(report->screen, &kept_for_later);
-    locust_write_final_tables(&report->board, locust_name_width(), &tables);
-    fputs(buffer_text(&tables), stderr);
-    report->board.failed |= tables.failed;
-    buffer_free(&tables);
-}
-
-static bool summarize(struct locust_report *report, const struct plan *plan)
-{
-    const char *path = report->arguments->summary_path;
-    struct locust_summary summary;
-    struct error error;
-    if (!report->board.is_steady) {
-        console_note("Warning: not every user had a success, so the summary includes the ramp-up. "
-                     "Raise -t or -r.");
-    }
-    bool ok = locust_summary_make(&report->board, plan, &summary)
-                  ? !path || locust_summary_append(&summary, path, &error)
-                  : error_out_of_memory(&error);
-    screen_show(report->screen, &summary.block);
-    if (!ok) {
-        console_error("%s", error.message);
-    }
-    locust_summary_free(&summary);
-    return ok;
-}
-
-static void explain_no_summary(struct locust_report *report, bool is_whole)
-{
-    const struct locust_row *requests = &report->board.rows[LOCUST_POST];
-    if (report->board.failed) {
-        console_error("out of memory, so the statistics lack requests");
-    } else if (!is_whole) {
-        console_error("an incomplete run gets no summary");
-    } else {
-        if (requests->counts.total == 0 && report->board.reset_s > 0) {
-            console_error("no request ended after the statistics were reset, %.1f s into the run; "
-                          "raise -t",
-                          report->board.reset_s);
-        }
-        screen_say(report->screen, "Test failed due to failed requests");
-    }
-}
-
 static enum exit_code on_result(struct audience *audience, const struct result *result,
                                 enum exit_code code)
 {
     struct locust_report *report = report_of(audience);
-    struct locust_board *board = &report->board;
     catch_up(report, result->plan, result->whole_run.duration_ns / NS_PER_S);
     apply_until(report, INFINITY);
-    const struct locust_row *requests = &board->rows[LOCUST_POST];
-    bool has_success = requests->counts.total > requests->failures;
-    bool is_clean = has_success && result_errors_are_within((double)requests->failures,
-                                                            (double)requests->counts.total,
-                                                            report->max_error_rate);
-    board->is_listed[LOCUST_TOTAL_LATENCY] = true;
-    if (is_clean) {
-        list_summarized_rows(board);
-    }
-    locust_csv_refresh(&report->csv, board);
-    show_final_tables(report);
-    bool is_whole = !board->failed && !result_is_incomplete(result);
-    bool is_written = locust_csv_close(&report->csv);
-    if (is_clean && is_whole) {
-        is_written &= summarize(report, result->plan);
-    } else {
-        explain_no_summary(report, is_whole);
-    }
-    if (!is_whole || !is_written) {
-        return EXIT_CODE_INCOMPLETE;
-    }
-    if (code != EXIT_CODE_REQUESTS_FAILED && (code != EXIT_CODE_DONE || is_clean)) {
-        return code;
-    }
-    return !has_success || (!is_clean && board->has_garbled_reply)
-               ? EXIT_CODE_REQUESTS_FAILED
-               : (enum exit_code)report->arguments->error_exit_code;
+    struct locust_ending ending = {report->arguments, report->screen, &report->board, &report->csv,
+                                   report->max_error_rate};
+    return locust_conclude(&ending, result, code);
 }
 
 struct audience *locust_report_open(const struct stand_in *stand_in, struct error *error)
@@ -246,10 +159,10 @@ struct audience *locust_report_open(const struct stand_in *stand_in, struct erro
     };
     stand_in->native->plan.lists_texts = arguments->shows_responses;
     stand_in->native->master.quiet = true; /* The table takes the place of the progress. */
-    bool is_named = !arguments->csv_prefix || locust_csv_name(&report->csv, arguments->csv_prefix,
-                                                              arguments->has_full_history);
-    if (is_named ? !locust_prepare_outputs(stand_in, &report->csv, error)
-                 : !error_out_of_memory(error)) {
+    const char *prefix = arguments->csv_prefix;
+    bool ok = !prefix || locust_csv_name(&report->csv, prefix, arguments->has_full_history) ||
+              error_out_of_memory(error);
+    if (!ok || !locust_prepare_outputs(stand_in, &report->csv, error)) {
         locust_report_close(&report->audience);
         return NULL;
     }

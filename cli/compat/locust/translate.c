@@ -6,6 +6,7 @@
 #include "cli/compat/locust/report.h"
 #include "cli/compat/locust/roles.h"
 #include "cli/compat/locust/server.h"
+#include "cli/options/slots.h"
 #include "common/base/console.h"
 
 static void set_prompts(struct translation *translation, const struct locust_arguments *arguments)
@@ -65,6 +66,10 @@ static void set_load(struct translation *translation, const struct locust_argume
     } else {
         translation_pass_over(translation, "qps-distribution", "it needs --qps");
     }
+    if (is_paced && !options_given(translation->arguments, "users")) {
+        console_note(
+            "Note: without -u, only one request is in flight at a time, whatever the rate.");
+    }
     if (arguments->burst_ns > 0) {
         translation_copy(translation, "burst", "burst");
     } else if (!is_paced) {
@@ -117,6 +122,16 @@ static void set_outputs(struct translation *translation, const struct locust_arg
     }
 }
 
+static void leave_to_master(struct translation *translation, const struct option_section *section)
+{
+    for (size_t i = 0; i < section->count; i++) {
+        const struct option *row = &section->options[i];
+        if (!command_option_named(translation->command, row->name)) {
+            translation_pass_over(translation, row->name, "the master decides the test");
+        }
+    }
+}
+
 static bool translate(struct translation *translation, struct error *error)
 {
     const struct locust_arguments *arguments = options_settings(translation->arguments);
@@ -128,7 +143,8 @@ static bool translate(struct translation *translation, struct error *error)
     }
     translation_set_each(translation, "header", "header", &arguments->headers);
     if (arguments->is_worker) {
-        translation_use(translation, "headless");
+        leave_to_master(translation, &locust_run_section);
+        leave_to_master(translation, &locust_script_section);
         return true;
     }
     set_prompts(translation, arguments);
