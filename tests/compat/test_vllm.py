@@ -231,10 +231,7 @@ def test_a_model_that_names_no_tokenizer_has_a_way_out(lab):
     assert "--skip-tokenizer-init" in compat(lab, words).wait(2).stderr
     compat(lab, f"{words} --skip-tokenizer-init {SAVE}").wait()
     saved = saved_in(lab.folder / "out")
-    assert (saved["tokenizer_id"], saved["total_input_tokens"]) == (
-        None,
-        sim.stats()["prompt_tokens"],
-    )
+    assert (saved["tokenizer_id"], saved["input_lens"]) == (None, [1024, 1024])
 
 
 @pytest.mark.parametrize(

@@ -200,6 +200,9 @@ DATASETS = [
         Case("--output-len 71", beside, sets={"max_tokens": 71})
         for beside in ("", PREFIXES, MT_BENCH, *map(file, ("sonnet", "sharegpt", "custom")))
     ),
+    Case("--output-len 0", sets={"max_tokens": 1}),
+    Case("--output-len -1", refusal="at least 1"),
+    Case("--output-len 0", file("sharegpt"), refusal="at least 1"),
     Case("--output-len 71", file("burstgpt"), note="does not apply"),
     Case("--disable-shuffle", file("sharegpt"), sets={"shuffle": False}),
     Case("--no-oversample", file("spec_bench"), sets={"oversample": False}),

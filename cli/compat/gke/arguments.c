@@ -7,24 +7,6 @@
 
 #define FIELD(name) offsetof(struct gke_arguments, name)
 
-static bool parse_address(const struct option *option, const char *text, void *field,
-                          struct error *error)
-{
-    return (strstr(text, "://") ? &option_text : &host_type)->parse(option, text, field, error);
-}
-
-static void conceal_address(char *text)
-{
-    url_list_type.conceal(text);
-}
-
-static const struct option_type address_type = {
-    .placeholder = "HOST",
-    .parse = parse_address,
-    .release = option_release_text,
-    .conceal = conceal_address,
-};
-
 static const struct option server_options[] = {
     {
         .name = "backend",
@@ -36,7 +18,7 @@ static const struct option server_options[] = {
     },
     {
         .name = "host",
-        .type = &address_type,
+        .type = &name_or_url_type,
         .offset = FIELD(host),
         .fallback = "localhost",
         .help = "The server's name or address, or its whole URL",

@@ -9,10 +9,10 @@ struct vllm_backend {
     const char *provider;
     enum work_kind work;
     bool chats;
+    bool rewrites_prompts;   /* those that come with an image */
     const char *path;        /* where vLLM's server has it */
     const char *path_ending; /* that an --endpoint must have */
     const char *body;        /* JSON that it adds to every request */
-    bool rewrites_prompts;   /* those that come with an image */
     const char *nearest;     /* if Throng does not have it */
 };
 

@@ -182,20 +182,27 @@ static bool set_file(struct translation *translation, const struct recipe *recip
     return set_path(translation, recipe, error);
 }
 
-static void set_output(struct translation *translation, const struct recipe *recipe)
+/* vLLM raises a random length of 0 to 1, and -1 stands for each custom row's own. */
+static bool set_output(struct translation *translation, const struct recipe *recipe,
+                       struct error *error)
 {
     const struct vllm_arguments *arguments = options_settings(translation->arguments);
     const char *flag = stronger(translation, "output-len", recipe->output_flag);
     const struct slot *slot = slot_named(translation->arguments, flag);
     bool is_random = arguments->dataset <= VLLM_RANDOM_MM;
     int64_t tokens = slot->source == OPTION_UNSET ? recipe->output_tokens : *(int64_t *)slot->field;
-    translation_use(translation, flag);
+    bool is_custom = arguments->dataset >= VLLM_CUSTOM && arguments->dataset <= VLLM_SPEC_BENCH;
+    if (translation_use(translation, flag) && tokens < 1 &&
+        !(tokens == 0 ? is_random : is_custom)) {
+        return error_set(error, "--%s must be at least 1 for this dataset; raise it", flag);
+    }
     if (tokens > 0 || is_random) {
         translation_set(translation, "max-tokens", flag, "%" PRId64, max_i64(tokens, 1));
     }
     if (is_random) {
         vllm_translate_range(translation, "max-tokens", arguments->ranges.output);
     }
+    return true;
 }
 
 static void tell_differences(struct translation *translation, const struct recipe *recipe)
@@ -231,8 +238,14 @@ bool vllm_translate_dataset(struct translation *translation, bool has_fixed_outp
         translation_copy(translation, "num-requests", "num-prompts");
         return true;
     }
-    if (work == WORK_GENERATE && recipe->output_flag && !has_fixed_output) {
-        set_output(translation, recipe);
+    bool is_made_up = !arguments->dataset_path || arguments->dataset == VLLM_BURSTGPT ||
+                      arguments->dataset == VLLM_TIMED_TRACE;
+    if (work == WORK_GENERATE && is_made_up && arguments->skips_tokenizer) {
+        translation_set(translation, "calibrate", "skip-tokenizer-init", "on");
+    }
+    if (work == WORK_GENERATE && recipe->output_flag && !has_fixed_output &&
+        !set_output(translation, recipe, error)) {
+        return false;
     }
     if (!(arguments->dataset_path ? set_file(translation, recipe, error)
                                   : vllm_translate_synthetic(translation, error))) {
