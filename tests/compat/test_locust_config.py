@@ -36,6 +36,11 @@ def test_a_file_in_the_folder_is_read(lab, name, saved):
     assert {key: plan[key] for key in SAID} == SAID
 
 
+def test_a_no_break_space_is_a_space_as_in_python(lab):
+    (lab.folder / "locust.conf").write_text("host\xa0=\xa0http://127.0.0.1:9\nusers=2\xa0#\xa0two")
+    assert native_plan(run(lab))["users"] == 2
+
+
 def test_each_source_beats_those_before_it(lab):
     (lab.folder / ".locust.conf").write_text("host=http://127.0.0.1:9\nusers=1\nn=2\nheader=a:b")
     (lab.folder / "locust.conf").write_text('users=9\nusers=2\nlogprobs=2\nheader=["c:d,e"]')

@@ -34,7 +34,8 @@ def ask(user: Any, options: Any) -> None:
         "max_tokens": options.max_tokens,
         "stream": True,
     }
-    text, first_ms, usage = "", 0.0, {}
+    text, first_ms = "", 0.0
+    usage: dict[str, int] = {}
     began = time.perf_counter()
     # So that the request is booked when it ends, and not with its headers.
     with user.client.post("/v1/completions", json=body, stream=True, catch_response=True) as reply:

@@ -3,17 +3,24 @@
 #include <jansson.h>
 
 #include "cli/compat/locust/config_entries.h"
+#include "master/dataset/encoding.h"
 
 static bool starts_with_one_of(struct span text, const char *bytes)
 {
     return text.size > 0 && strchr(bytes, text.data[0]);
 }
 
+/* Python takes a no-break space for one too. `text` ends in something else. */
+static bool starts_with_space(struct span text)
+{
+    return encoding_trim(text).size < text.size;
+}
+
 /* Whether `rest`, the end of a trimmed line, is empty or white space and a comment. */
 static bool says_no_more(struct span rest)
 {
-    return rest.size == 0 || (starts_with_one_of(rest, ASCII_SPACES) &&
-                              starts_with_one_of(span_trim(rest, ASCII_SPACES), "#;"));
+    return rest.size == 0 ||
+           (starts_with_space(rest) && starts_with_one_of(encoding_trim(rest), "#;"));
 }
 
 /* Quotes count only around the whole value, and nothing escapes them. */
@@ -25,8 +32,8 @@ static struct span value_in(struct span rest)
         }
     }
     for (size_t at = 1; at < rest.size; at++) {
-        if (strchr("#;", rest.data[at]) && strchr(ASCII_SPACES, rest.data[at - 1])) {
-            return span_trim((struct span){rest.data, at}, ASCII_SPACES);
+        if (strchr("#;", rest.data[at]) && encoding_trim((struct span){rest.data, at}).size < at) {
+            return encoding_trim((struct span){rest.data, at});
         }
     }
     return rest;
@@ -35,7 +42,7 @@ static struct span value_in(struct span rest)
 static bool parse_line(struct span line, struct config_entries *entries, struct error *error)
 {
     struct span rest = line;
-    while (rest.size > 0 && !starts_with_one_of(rest, ":=;#" ASCII_SPACES)) {
+    while (rest.size > 0 && !starts_with_one_of(rest, ":=;#") && !starts_with_space(rest)) {
         rest = span_after(rest, 1);
     }
     struct span key = {line.data, line.size - rest.size};
@@ -44,8 +51,8 @@ static bool parse_line(struct span line, struct config_entries *entries, struct 
     }
     struct span value = span_of("true");
     if (!says_no_more(rest)) {
-        rest = span_trim(rest, ASCII_SPACES);
-        value = value_in(span_trim(span_after(rest, starts_with_one_of(rest, ":=")), ASCII_SPACES));
+        rest = encoding_trim(rest);
+        value = value_in(encoding_trim(span_after(rest, starts_with_one_of(rest, ":="))));
     }
     struct config_entry *entry = config_entries_add(entries, key);
     return (entry && text_list_add(&entry->values, value)) || error_out_of_memory(error);
@@ -56,7 +63,7 @@ bool conf_parse(struct span text, struct config_entries *entries, struct error *
     while (text.size > 0) {
         struct span line;
         span_split(&text, '\n', &line);
-        line = span_trim(line, ASCII_SPACES);
+        line = encoding_trim(line);
         entries->line++;
         bool is_setting =
             line.size > 0 && !starts_with_one_of(line, "#;[") && !span_starts_with(line, "---");
@@ -73,7 +80,7 @@ static bool split_at_commas(struct span inside, struct text_list *items)
     while (ok && inside.size > 0) {
         struct span item;
         span_split(&inside, ',', &item);
-        ok = text_list_add(items, value_in(span_trim(item, ASCII_SPACES)));
+        ok = text_list_add(items, value_in(encoding_trim(item)));
     }
     return ok;
 }
