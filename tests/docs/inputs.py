@@ -9,7 +9,7 @@ from desk import Desk
 from harness import ROOT
 from sharegpt import save_sharegpt, save_word_tokenizer
 
-OUTPUT_FLAGS = "json|html|csv|series-csv|markdown|junit|hdr-log|requests|record"
+OUTPUT_FLAGS = "json|html|csv|series-csv|markdown|junit|hdr-log|requests|record|summary-file"
 OUTPUT = re.compile(rf"(?:--(?:{OUTPUT_FLAGS})| >) (\w[\w.]*)")
 
 

@@ -86,7 +86,8 @@ class Servers(ExitStack):
         for pattern, serve in SPECIAL.items():
             if re.search(pattern, line):
                 serve(self)
-        for port in re.findall(r"(?:http://[\w.-]+:|(?<!sim) --port )(\d+)", line):
+        ports = re.findall(r"(?:http://[\w.-]+:| --port )(\d+)", line)
+        for port in ports or ([8000] if "throng compat " in line else []):
             self.simulator(int(port))
 
     def start(self, port: int, command: str) -> None:
@@ -99,8 +100,10 @@ class Servers(ExitStack):
 
     def simulator(self, port: int) -> None:
         flags = SIMULATOR_WITH_A_LIMIT if re.search("sweep|search", self.line) else SIMULATOR
-        if "compat openvino" in self.line:
-            flags += " --provider ovms"
+        if "throng compat " in self.line:
+            flags += " --provider ovms" if "compat openvino" in self.line else " --provider vllm"
+        for names in re.findall(r"--models (\S+)", self.line):
+            flags += "".join(f" --model {name}" for name in names.split(",") if name != MODEL)
         self.start(port, f"throng sim --bind-host 0.0.0.0 --port {port} --model {MODEL} {flags}")
 
     def nginx(self, port: int, sites: str) -> None:
