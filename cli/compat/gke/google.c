@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
+#include "common/base/variable.h"
 #include "common/url.h"
 #include "master/export/access_token.h"
 #include "master/scrape/caller.h"
@@ -18,8 +19,8 @@
 static const char *first_variable(const char *const *names, const char **value)
 {
     for (; *names; names++) {
-        *value = getenv(*names);
-        if (*value && **value) {
+        *value = variable_text(*names);
+        if (*value) {
             break;
         }
     }
@@ -109,8 +110,7 @@ bool google_find_token(struct buffer *token, struct error *error)
     if (ask_gcloud_for_token("gcloud auth application-default print-access-token", token)) {
         return true;
     }
-    const char *key_file = getenv(KEY_FILE_VARIABLE);
-    if (key_file && *key_file) { /* Any other source would be another account. */
+    if (variable_text(KEY_FILE_VARIABLE)) { /* Any other source would be another account. */
         return error_set(error,
                          KEY_FILE_VARIABLE " names a key, but gcloud made no token of it; "
                                            "install gcloud, or set CLOUDSDK_AUTH_ACCESS_TOKEN");

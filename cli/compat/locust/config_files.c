@@ -8,6 +8,7 @@
 #include "cli/options/config_file.h"
 #include "cli/options/slots.h"
 #include "common/base/small_file.h"
+#include "common/base/variable.h"
 #include "master/dataset/encoding.h"
 
 #define PROJECT_FILE "pyproject.toml"
@@ -16,12 +17,7 @@
 static void decode(struct span content, struct buffer *out)
 {
     struct buffer converted = {0};
-    bool is_big_endian;
-    if (encoding_is_utf16(content, &is_big_endian)) {
-        encoding_from_utf16(content, is_big_endian, true, &converted);
-        content = buffer_span(&converted);
-    }
-    content = span_without_byte_order_mark(content);
+    content = encoding_as_utf8(content, &converted);
     for (struct span line; content.size > 0;) {
         bool has_return = span_split(&content, '\r', &line);
         buffer_append(out, line.data, line.size);
@@ -147,9 +143,9 @@ static bool read_file(struct options *options, const char *path, struct error *e
 
 bool locust_config_read(struct options *options, const char *path, struct error *error)
 {
-    const char *home = getenv("HOME");
+    const char *home = variable_text("HOME");
     struct buffer in_home = {0};
-    if (home && *home) {
+    if (home) {
         buffer_printf(&in_home, "%s/.locust.conf", home);
     }
     const char *const usual[] = {PROJECT_FILE, "locust.conf", buffer_text(&in_home)};

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/compat/locust/arguments.h"
 #include "common/base/console.h"
+#include "common/base/variable.h"
 #include "common/url.h"
 
 #define EVERY_ADDRESS "*"
@@ -25,8 +26,7 @@ static void set_processes(struct translation *translation, const char *native, i
 
 static bool would_be_plaintext(const struct own_arguments *own, const char *host)
 {
-    const char *secret = getenv("THRONG_SECRET");
-    return !own->secret_path && !(secret && *secret) && !url_host_is_loopback(host);
+    return !own->secret_path && !variable_text("THRONG_SECRET") && !url_host_is_loopback(host);
 }
 
 static void allow_plaintext(struct translation *translation, const struct own_arguments *own)
