@@ -165,6 +165,23 @@ static bool write_padding(struct generation *generation)
            padding_write(&generation->padding, generation->peer);
 }
 
+/* Steps that go out in one write have no time between them. */
+static void record_write(struct generation *generation, int64_t steps)
+{
+    struct ledger *ledger = generation->context->ledger;
+    int64_t write_age_ns = age_ns(generation);
+    if (generation->has_first_token) {
+        ledger_add_gap(ledger, write_age_ns - generation->last_write_age_ns);
+    } else {
+        moments_add(&ledger->ttft_ms, ns_to_ms(write_age_ns));
+    }
+    for (int64_t i = 1; i < steps; i++) {
+        ledger_add_gap(ledger, 0);
+    }
+    generation->has_first_token = true;
+    generation->last_write_age_ns = write_age_ns;
+}
+
 static void write_stream(struct generation *generation)
 {
     if (!peer_has_room(generation->peer)) {
@@ -173,15 +190,14 @@ static void write_stream(struct generation *generation)
     if (!generation->has_greeted) {
         open_stream(generation);
     }
-    int64_t events = 0;
+    int64_t steps = 0;
     while (write_padding(generation) && generation->tokens_written < generation->job.produced &&
            peer_has_room(generation->peer)) {
-        events += add_next_tokens(generation);
+        steps += add_next_tokens(generation) > 0;
     }
     /* Just before the write, since the client may run, and stamp the token, before it returns. */
-    if (!generation->has_first_token && events > 0) {
-        generation->has_first_token = true;
-        moments_add(&generation->context->ledger->ttft_ms, ns_to_ms(age_ns(generation)));
+    if (steps > 0) {
+        record_write(generation, steps);
     }
     if (generation->tokens_written < generation->tokens ||
         padding_is_pending(&generation->padding)) {

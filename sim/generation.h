@@ -36,6 +36,7 @@ struct generation {
     enum fault fault;
     int64_t tokens; /* of each choice */
     int64_t tokens_written;
+    int64_t last_write_age_ns;
     struct engine_job job;
     struct padding padding;
     struct reply reply;

@@ -30,6 +30,7 @@ bool ledger_close(struct ledger *ledger, struct error *error)
         ledger->log = NULL;
     }
     buffer_free(&ledger->log_line);
+    histogram_destroy(&ledger->itl_ms);
     return ledger->log_errno == 0 || error_set(error, "--request-log %s is incomplete: %s",
                                                ledger->log_path, strerror(ledger->log_errno));
 }
@@ -110,6 +111,27 @@ void ledger_end(struct ledger *ledger, enum ledger_outcome outcome)
     ledger->outcomes[outcome]++;
 }
 
+void ledger_add_gap(struct ledger *ledger, int64_t gap_ns)
+{
+    if (!ledger->itl_ms) {
+        ledger->itl_ms = histogram_new();
+    }
+    if (ledger->itl_ms) {
+        histogram_record(ledger->itl_ms, ns_to_ms(gap_ns));
+    }
+}
+
+static void report_gaps(const struct histogram *itl_ms, struct buffer *out)
+{
+    if (!itl_ms || histogram_moments(itl_ms)->count == 0) {
+        buffer_append_text(out, ",\"itl_ms\":{\"count\":0,\"mean\":null,\"p99\":null}");
+        return;
+    }
+    const struct moments *moments = histogram_moments(itl_ms);
+    buffer_printf(out, ",\"itl_ms\":{\"count\":%" PRId64 ",\"mean\":%.6f,\"p99\":%.6f}",
+                  moments->count, moments_mean(moments), histogram_percentile(itl_ms, 99));
+}
+
 void ledger_report(struct ledger *ledger, int64_t now_ns, struct buffer *out)
 {
     if (ledger->log) {
@@ -144,6 +166,7 @@ void ledger_report(struct ledger *ledger, int64_t now_ns, struct buffer *out)
     for (size_t i = 0; i < COUNT_OF(totals); i++) {
         buffer_printf(out, ",\"%s\":%" PRId64, totals[i].name, totals[i].value);
     }
+    report_gaps(ledger->itl_ms, out);
     const struct moments *ttft = &ledger->ttft_ms;
     buffer_printf(out, ",\"ttft_ms\":{\"count\":%" PRId64, ttft->count);
     if (ttft->count > 0) {

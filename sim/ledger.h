@@ -7,6 +7,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/error.h"
+#include "common/stats/histogram.h"
 #include "common/stats/moments.h"
 #include "sim/api/request_body.h"
 
@@ -32,6 +33,7 @@ struct ledger {
     int64_t token_events;
     int64_t cache_resets;
     struct moments ttft_ms;
+    struct histogram *itl_ms; /* NULL until the first gap */
     int64_t profile_starts;
     int64_t profile_stops;
     int64_t profiled_requests;
@@ -65,6 +67,9 @@ void ledger_log_request(struct ledger *ledger, const struct ledger_entry *entry)
 /* A request enters flight, and leaves it. */
 void ledger_begin(struct ledger *ledger, int64_t prompt_tokens, int64_t cached_tokens);
 void ledger_end(struct ledger *ledger, enum ledger_outcome outcome);
+
+/* Between two token events of a stream. Left out, also of the count, if memory runs out. */
+void ledger_add_gap(struct ledger *ledger, int64_t gap_ns);
 
 /* Appends the totals as JSON, and brings the log on disk up to them. */
 void ledger_report(struct ledger *ledger, int64_t now_ns, struct buffer *out);

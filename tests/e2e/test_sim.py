@@ -128,6 +128,7 @@ def test_describes_itself_and_ignores_the_clients_variables(start):
     assert [(m["id"], m["owned_by"]) for m in models["data"]] == [("sim", "throng-sim")]
     assert sim.get("/health?x=1")[0] == 200
     assert sim.stats()["ttft_ms"] == {"count": 0, "mean": None, "max": None}
+    assert sim.stats()["itl_ms"] == {"count": 0, "mean": None, "p99": None}
     named = start("--owned-by", "vllm", env=os.environ | {"THRONG_SIM_MODEL": 'a"é'})
     model = named.get("/v1/models")[1]["data"][0]
     assert (model["id"], model["owned_by"]) == ('a"é', "vllm")
@@ -188,6 +189,20 @@ def test_keeps_fixed_timing_and_records_it(start):
     sent = time.monotonic()
     assert sim.post(max_tokens=6).status == 200
     assert 0.299 < time.monotonic() - sent < 1.5
+
+
+def test_records_gaps_as_written_and_not_as_planned(start):
+    sim = start("--ttft", "0", "--itl", "100ms")
+    connection = sim.send(max_tokens=11, stream=True)
+    sim.stats(in_flight=1)
+    sim.process.send_signal(signal.SIGSTOP)
+    time.sleep(2)
+    sim.process.send_signal(signal.SIGCONT)
+    connection.getresponse().read()
+    assert sim.post(max_tokens=2).status == 200
+    itl = sim.stats()["itl_ms"]
+    assert itl["count"] == 10 and itl["p99"] > 1900
+    assert itl["p99"] * 0.99 < 10 * itl["mean"] < itl["p99"] + 1100
 
 
 def test_dates_a_request_by_its_arrival_not_by_its_reading(start):
