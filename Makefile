@@ -27,7 +27,6 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/unit/support/*.c))
 STATISTICS := $(patsubst tests/statistics/%.c,$(BUILD)/statistics/%,$(wildcard tests/statistics/*.c))
 TOOLS := $(patsubst tests/tools/%.c,$(BUILD)/tools/%,$(wildcard tests/tools/*.c))
-BENCHES := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/fuzz_*.c))
 DESCRIPTIONS := $(addprefix $(BUILD)/share/throng.,1 bash zsh fish)
 C_FILES = $(sort $(shell find $(LAYERS) $(wildcard tests) -name '*.[ch]'))
@@ -45,7 +44,7 @@ PYTEST = $(WITH_BUILD) $(VENV)/bin/python -m pytest $(PYTEST_ARGS)
 .PHONY: all help clean docs demo test test-sanitize test-llama test-nginx \
 	test-docs test-tokenizers test-hosts lint format fuzz bench bench-streams bench-tokenizer bench-workloads \
 	bench-cluster bench-scripts bench-report test-html test-prometheus unit programs fuzzers \
-	benches test-statistics test-capacity test-compat test-vllm test-soak test-verdict \
+	bench-peers bench-memory test-statistics test-capacity test-compat test-vllm test-soak test-verdict \
 	test-locust FORCE
 
 all: $(BUILD)/throng $(DESCRIPTIONS) ## Build build/throng; installs nothing, and names what is missing
@@ -191,19 +190,29 @@ fuzz: ## * Run each fuzzer for FUZZ_SECONDS
 	@scripts/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS)
 
 bench: ## * Measure the generator's own cost and accuracy
-	@status=0; for part in streams scripts tokenizer workloads cluster report; do \
+	@status=0; for part in streams peers memory scripts tokenizer workloads cluster report; do \
 		$(MAKE) $(AGAIN) bench-$$part || status=1; done; exit $$status
 
-bench-streams: ## * Only the cost and accuracy of reading streams
+bench-streams: ## * Only Throng's own cost, accuracy and punctuality
+	@scripts/packages.sh install build python wrk
+	@$(MAKE) -s $(AGAIN) all $(BUILD)/bench/floor_client
+	$(WITH_BUILD) PYTHONPATH=tests/e2e python3 tests/bench/bench.py $(BENCH_ARGS)
+
+bench-peers: ## * Only Throng beside the other load generators on PATH
+	@scripts/packages.sh install build test nginx wrk
+	@$(MAKE) -s $(AGAIN) all $(BUILD)/bench/floor_client
+	$(WITH_BUILD) PYTHONPATH=tests/e2e python3 tests/bench/peer_bench.py $(PEER_ARGS)
+
+bench-memory: ## * Only whether memory stays flat for ten minutes
 	@scripts/packages.sh install build python
-	@$(MAKE) -s $(AGAIN) benches
-	$(WITH_BUILD) python3 tests/bench/bench.py $(BENCH_ARGS)
+	@$(MAKE) -s $(AGAIN) all
+	$(WITH_BUILD) PYTHONPATH=tests/e2e python3 tests/bench/memory_bench.py $(MEMORY_ARGS)
 
 bench-scripts: ## * Only the cost of scripted users, beside the built-in one and Locust
 	@scripts/packages.sh install build test
 	@command -v locust >/dev/null || scripts/venv.sh $(BUILD)/venv-locust tests/requirements-locust.txt
 	@$(MAKE) -s $(AGAIN) all
-	$(WITH_BUILD) PATH="$$PATH:$(abspath $(BUILD))/venv-locust/bin" \
+	$(WITH_BUILD) PYTHONPATH=tests/e2e PATH="$$PATH:$(abspath $(BUILD))/venv-locust/bin" \
 		python3 tests/bench/script_bench.py $(SCRIPT_ARGS)
 
 bench-tokenizer: ## * Only the tokenizer's speed
@@ -242,7 +251,6 @@ docs: $(BUILD)/tools/options_page ## Write docs/options.md from the option table
 
 programs: all $(UNIT_TESTS) $(TOOLS)
 fuzzers: $(FUZZERS) $(BUILD)/tools/protocol_seeds
-benches: $(BUILD)/throng $(BENCHES)
 
 # Two files remember the flags and the list of sources, so that a change in either rebuilds.
 FLAGS := $(strip $(COMPILE) $(LDFLAGS) $(LIBRARY_LIBS))

@@ -89,6 +89,9 @@ look_for() {
     nginx)
         need nginx env PATH="$PATH:/usr/sbin" nginx -v
         ;;
+    wrk)
+        need wrk command -v wrk
+        ;;
     browser)
         need chromium command -v chromium
         ;;

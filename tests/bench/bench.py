@@ -1,143 +1,173 @@
-"""Holds Throng's CPU, memory and accuracy to their targets. `make bench` runs it.
+"""Holds Throng's CPU, memory and accuracy to their targets, with no peer but wrk.
 
 Exits 0 if every target is met, 1 if one is missed, and 2 if it could not measure.
 """
 
 import argparse
-import os
-import resource
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import TypeVar
 
-from trial import Rig, Shape, TrialError, Window, idle_resident_bytes, try_floor, try_throng
+from clients import Floor, Throng
+from loads import PROMPT_TOKENS, TEN_THOUSAND, THOUSAND, Streams
+from peers import Wrk
+from rig import HERE, Rig, Row, TrialError, conclude, make_rig, show
+from trial import (
+    FULL_CORE,
+    StreamTrial,
+    Window,
+    attempt,
+    hold_streams,
+    kb_per_stream,
+    try_plain,
+    try_start,
+)
 
-MOST_CPU_RATIO = 2.2
-MOST_KB_PER_STREAM = 25.0
-MOST_TTFT_ERROR_MS = 1.0
-TTFT_JUDGED_AT_STREAMS = 1_000
-# A full core cannot spend more on an event, so the ratio would hide whatever it costs beyond.
-MOST_BUSY_PERCENT = 98.0
-ATTEMPTS = 3
-SPARE_DESCRIPTORS = 100
+MOST_CPU_RATIO = 1.4
+MOST_TTFT_ERROR_MS = 0.25
+MOST_SEND_LAG_MS = 1.0
+LEAST_SHARE_OF_WRK = 0.5
+MOST_KB_PER_STREAM = 20.0
+MOST_FIRST_REQUEST_MS = 100.0
+MOST_TTFT_ERROR_BESIDE_LONG_MS = 1.0
 
-SHAPES = {
-    # The window is one request long, so it holds each stream's end of a request and next start.
-    1_000: Shape(streams=1_000, output_tokens=200, window_s=4.0, stride=51),
-    # A request of that length would take 40 s here, so the window lies inside a shorter one.
-    10_000: Shape(streams=10_000, output_tokens=40, window_s=3.0, stride=13),
+FAST_REQUESTS = Streams(streams=100, events_per_s=5_000, output_tokens=1)
+LONG_PROMPT_TOKENS = 100_000
+LONG_PROMPT_SHARE = 1 / 25  # as in long_prompts.lua
+
+
+def row(name: str, trials: Sequence[Window], key: str, limit: float | None = None) -> Row:
+    scale = 100 if key.endswith("_share") else 1
+    return Row(name, [scale * getattr(trial, key) for trial in trials], limit)
+
+
+def core_rows(client: str, trials: Sequence[Window], limit: float | None = None) -> list[Row]:
+    return [
+        row(f"{client}: simulator's core, % busy", trials, "server_busy_share"),
+        row(f"{client}: waiting for a core, %", trials, "kept_waiting_share"),
+        row(f"{client}: its own core, % busy", trials, "busy_share", limit),
+    ]
+
+
+def check_streams(load: Streams, rig: Rig, rounds: int) -> bool:
+    start = try_start(rig, Throng())
+    floors, ours = [], []
+    for _ in range(rounds):
+        floors.append(hold_streams(rig, Floor(), load))
+        ours.append(hold_streams(rig, Throng(), load))
+    ratios = [t.cpu_us_per_event / f.cpu_us_per_event for t, f in zip(ours, floors, strict=True)]
+    kb = [kb_per_stream(trial, start, load) for trial in ours]
+    ttft_limit_ms = MOST_TTFT_ERROR_MS if load == THOUSAND else None
+    rows = [
+        *core_rows("Floor", floors),
+        # A full core cannot spend more on an event, so the ratio would hide any cost beyond.
+        *core_rows("Throng", ours, 100 * FULL_CORE),
+        row("Floor: CPU per event, us", floors, "cpu_us_per_event"),
+        row("Throng: CPU per event, us", ours, "cpu_us_per_event"),
+        Row("CPU per event, Throng over floor", ratios, MOST_CPU_RATIO),
+        Row("Memory per stream, KB", kb, MOST_KB_PER_STREAM),
+        row("Mean TTFT minus the simulator's, ms", ours, "ttft_error_ms", ttft_limit_ms),
+        row("p99 ITL minus the simulator's, ms", ours, "itl_p99_error_ms"),
+    ]
+    return show(str(load), rows)
+
+
+def lag_rows(trials: Sequence[Window], limit: float | None = None) -> list[Row]:
+    return [
+        row("p99 send lag, ms", trials, "send_lag_p99_ms", limit),
+        row("p99 schedule error at the simulator, ms", trials, "schedule_error_p99_ms"),
+    ]
+
+
+def check_lag(rig: Rig, rounds: int) -> bool:
+    trials = [hold_streams(rig, Throng(), FAST_REQUESTS) for _ in range(rounds)]
+    rows = [*core_rows("Throng", trials), *lag_rows(trials, MOST_SEND_LAG_MS)]
+    return show(f"{FAST_REQUESTS.requests_per_s:,.0f} requests a second", rows)
+
+
+def check_plain(rig: Rig, rounds: int) -> bool:
+    wrks, ours = [], []
+    for _ in range(rounds):
+        wrks.append(attempt(lambda: try_plain(rig, Wrk())))
+        ours.append(attempt(lambda: try_plain(rig, Throng())))
+    rows = [*core_rows("wrk", wrks), *core_rows("Throng", ours)]
+    for name, key in (("a second", "requests_per_s"), ("per CPU second", "requests_per_cpu_s")):
+        shares = [getattr(t, key) / getattr(w, key) for t, w in zip(ours, wrks, strict=True)]
+        rows += [row(f"wrk: requests {name}", wrks, key), row("Throng: the same", ours, key)]
+        rows += [Row(f"Throng over wrk, {name}", shares, LEAST_SHARE_OF_WRK, is_least=True)]
+    met = show("One-token requests", rows)
+    for name, trials in (("wrk", wrks), ("Throng", ours)):
+        if any(trial.is_server_bound for trial in trials):
+            print(f"The simulator limited {name}, so go by requests per CPU second.\n")
+    return met
+
+
+def check_start(rig: Rig, rounds: int) -> bool:
+    times_ms = [try_start(rig, Throng()).first_request_ms for _ in range(rounds)]
+    return show("One user", [Row("Time to the first request, ms", times_ms, MOST_FIRST_REQUEST_MS)])
+
+
+def try_long_prompts(rig: Rig, flags: tuple[object, ...]) -> StreamTrial:
+    client = Throng(
+        flags=("-f", HERE / "long_prompts.lua", *flags),
+        prompt_tokens=LONG_PROMPT_TOKENS,
+        unstreamed_share=LONG_PROMPT_SHARE,
+    )
+    trial = hold_streams(rig, client, THOUSAND)
+    if trial.mean_prompt_tokens < PROMPT_TOKENS + LONG_PROMPT_SHARE * LONG_PROMPT_TOKENS / 2:
+        raise TrialError(f"prompts had only {trial.mean_prompt_tokens:.0f} tokens on average")
+    return trial
+
+
+def check_long_prompts(rig: Rig, rounds: int) -> bool:
+    met = True
+    for name, flags in (("no", ()), ("a", ("--tokenizer", rig.tokenizer()))):
+        trials = [try_long_prompts(rig, flags) for _ in range(rounds)]
+        limit_ms = MOST_TTFT_ERROR_BESIDE_LONG_MS
+        rows = [
+            *core_rows("Throng", trials),
+            *lag_rows(trials),
+            row("Other streams' mean TTFT error, ms", trials, "ttft_error_ms", limit_ms),
+        ]
+        met &= show(f"Prompts of {LONG_PROMPT_TOKENS:,} tokens, {name} tokenizer", rows)
+    return met
+
+
+CHECKS: dict[str, Callable[[Rig, int], bool]] = {
+    "1000": partial(check_streams, THOUSAND),
+    "10000": partial(check_streams, TEN_THOUSAND),
+    "lag": check_lag,
+    "plain": check_plain,
+    "start": check_start,
+    "long": check_long_prompts,
 }
 
-Result = TypeVar("Result")
 
-
-@dataclass(frozen=True)
-class Row:
-    """A figure of each round. Their median is what counts."""
-
-    name: str
-    values: list[float]
-    limit: float | None = None
-    is_least: bool = False
-
-    @property
-    def missed(self) -> bool:
-        if self.limit is None:
-            return False
-        figure = abs(median(self.values))
-        return not (figure >= self.limit if self.is_least else figure <= self.limit)
-
-    def __str__(self) -> str:
-        figures = (median(self.values), min(self.values), max(self.values))
-        line = f"{self.name:<38}" + "".join(f"{figure:>11,.2f}" for figure in figures)
-        if self.limit is None:
-            return line
-        return f"{line}{self.limit:>8}  {'MISSED' if self.missed else 'met'}"
-
-
-def show(title: str, rows: list[Row]) -> None:
-    print(f"\n{title:<38}{'median':>11}{'least':>11}{'most':>11}{'limit':>8}")
-    print(*rows, "", sep="\n", flush=True)
-
-
-def attempt(trial: Callable[[Rig, Shape], Result], rig: Rig, shape: Shape) -> Result:
-    """Repeats a trial whose load went wrong, as it can on a busy machine."""
-    for _ in range(ATTEMPTS - 1):
+def run_checks(arguments: argparse.Namespace) -> bool:
+    streams = (TEN_THOUSAND if "10000" in arguments.only else THOUSAND).streams
+    rig = make_rig(streams, arguments.tokenizer)
+    met, failures = True, []
+    for name in arguments.only:
         try:
-            return trial(rig, shape)
+            met &= CHECKS[name](rig, arguments.rounds)
         except TrialError as error:
-            print(f"  {trial.__name__}: {error}; trying again", file=sys.stderr)
-    return trial(rig, shape)
-
-
-def window_rows(client: str, windows: list[Window]) -> list[Row]:
-    return [
-        Row(f"{client}: token events a second", [w.events_per_s for w in windows]),
-        Row(f"{client}: simulator's core, % busy", [w.server_busy_share * 100 for w in windows]),
-        Row(f"{client}: waiting for a core, %", [w.kept_waiting_share * 100 for w in windows]),
-        Row(f"{client}: CPU per event, us", [w.cpu_us_per_event for w in windows]),
-    ]
-
-
-def measure(rig: Rig, shape: Shape, rounds: int) -> list[Row]:
-    idle_bytes = attempt(idle_resident_bytes, rig, shape)
-    floors, throngs, ttft_errors_ms = [], [], []
-    for number in range(1, rounds + 1):
-        print(f"{shape.streams:,} streams, round {number} of {rounds}", file=sys.stderr)
-        floors.append(attempt(try_floor, rig, shape))
-        window, ttft_error_ms = attempt(try_throng, rig, shape)
-        throngs.append(window)
-        ttft_errors_ms.append(ttft_error_ms)
-    ratios = [t.cpu_us_per_event / f.cpu_us_per_event for t, f in zip(throngs, floors, strict=True)]
-    busy_percents = [t.cpu_us_per_event * t.events_per_s / 1e4 for t in throngs]
-    kb_per_stream = [(t.resident_bytes - idle_bytes) / shape.streams / 1000 for t in throngs]
-    ttft_limit_ms = MOST_TTFT_ERROR_MS if shape.streams == TTFT_JUDGED_AT_STREAMS else None
-    return [
-        *window_rows("Floor", floors),
-        *window_rows("Throng", throngs),
-        Row("Throng: its own core, % busy", busy_percents, MOST_BUSY_PERCENT),
-        Row("CPU per event, Throng over floor", ratios, MOST_CPU_RATIO),
-        Row("Memory per stream, KB", kb_per_stream, MOST_KB_PER_STREAM),
-        Row("Mean TTFT minus the simulator's, ms", ttft_errors_ms, ttft_limit_ms),
-    ]
-
-
-def make_rig(streams: int) -> Rig:
-    cores = sorted(os.sched_getaffinity(0))
-    if len(cores) < 2:
-        raise TrialError("the server and the client need a core each")
-    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < streams + SPARE_DESCRIPTORS:
-        raise TrialError(f"raise `ulimit -Hn` to at least {streams + SPARE_DESCRIPTORS}")
-    build = Path(os.environ.get("THRONG_TEST_BUILD", Path(__file__).parents[2] / "build"))
-    rig = Rig(build, server_core=cores[-2], client_core=cores[-1])
-    # This driver stays off the client's core.
-    os.sched_setaffinity(0, cores[:-2] or [rig.server_core])
-    return rig
+            print(f"{name}: {error}", file=sys.stderr)
+            failures.append(f"{name} ({error})")
+    if failures:
+        raise TrialError(", ".join(failures))
+    return met
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3, help="for each size (default: 3)")
-    parser.add_argument("--streams", type=int, choices=SHAPES, help="measure only this size")
+    parser.add_argument("--rounds", type=int, default=3, help="for each check (default: 3)")
+    parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS))
+    parser.add_argument("--tokenizer", type=Path, help="a folder (default: GPT-2's, downloaded)")
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    sizes = [arguments.streams] if arguments.streams else list(SHAPES)
-    missed = False
-    try:
-        rig = make_rig(max(sizes))
-        for streams in sizes:
-            rows = measure(rig, SHAPES[streams], arguments.rounds)
-            show(f"{streams:,} streams", rows)
-            missed = missed or any(row.missed for row in rows)
-    except (TrialError, OSError) as error:
-        print(f"Could not measure: {error}", file=sys.stderr)
-        return 2
-    print("A target was missed." if missed else "Every target was met.")
-    return int(missed)
+    return conclude(lambda: run_checks(arguments))
 
 
 if __name__ == "__main__":

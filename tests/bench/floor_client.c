@@ -1,5 +1,6 @@
 /* The least that any client must do for a token event: epoll_wait, recv and a look at the clock.
- * It keeps STREAMS requests open against the simulator on loopback until it is terminated. */
+ * It sends requests to the simulator on loopback at a constant rate until it is terminated, each on
+ * the connection that became free last, or else on a new one. */
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -16,17 +17,19 @@
 #include "common/base/descriptors.h"
 
 #define EVENTS_PER_WAIT 64
+#define MOST_IDLE 65536
 #define END_OF_RESPONSE "\r\n0\r\n\r\n"
 
 struct floor {
     int port;
-    int64_t streams;
-    double streams_per_s;
+    double requests_per_s;
     struct buffer request;
     int epoll_fd;
     int timer_fd;
     int64_t start_ns;
-    int64_t opened;
+    int64_t sent;
+    int idle_fds[MOST_IDLE];
+    int idle_count;
     volatile int64_t last_read_ns;
 };
 
@@ -78,7 +81,7 @@ static void send_request(const struct floor *floor, int fd)
     check(sent == (ssize_t)floor->request.size, "send a request");
 }
 
-static void open_stream(struct floor *floor)
+static int open_connection(const struct floor *floor)
 {
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)floor->port),
@@ -89,22 +92,20 @@ static void open_stream(struct floor *floor)
               connect(fd, (struct sockaddr *)&address, sizeof address) == 0,
           "connect");
     watch_input(floor, fd);
-    send_request(floor, fd);
-    floor->opened++;
+    return fd;
 }
 
 /* Setting the timer also clears it, so it needs no read. */
-static void continue_ramp(struct floor *floor)
+static void send_due(struct floor *floor)
 {
-    struct itimerspec at = {0};
-    while (floor->opened < floor->streams) {
-        int64_t due_ns = floor->start_ns + s_to_ns((double)floor->opened / floor->streams_per_s);
-        if (due_ns > clock_monotonic_ns()) {
-            at.it_value = (struct timespec){due_ns / NS_PER_S, due_ns % NS_PER_S};
-            break;
-        }
-        open_stream(floor);
+    int64_t due_ns = floor->start_ns + s_to_ns((double)floor->sent / floor->requests_per_s);
+    while (due_ns <= clock_monotonic_ns()) {
+        send_request(floor, floor->idle_count > 0 ? floor->idle_fds[--floor->idle_count]
+                                                  : open_connection(floor));
+        floor->sent++;
+        due_ns = floor->start_ns + s_to_ns((double)floor->sent / floor->requests_per_s);
     }
+    struct itimerspec at = {.it_value = {due_ns / NS_PER_S, due_ns % NS_PER_S}};
     check(timerfd_settime(floor->timer_fd, TFD_TIMER_ABSTIME, &at, NULL) == 0, "set the timer");
 }
 
@@ -120,37 +121,36 @@ static void read_stream(struct floor *floor, int fd)
     size_t end_size = strlen(END_OF_RESPONSE);
     if ((size_t)size >= end_size &&
         memcmp(bytes + size - end_size, END_OF_RESPONSE, end_size) == 0) {
-        send_request(floor, fd);
+        check(floor->idle_count < MOST_IDLE, "keep a connection");
+        floor->idle_fds[floor->idle_count++] = fd;
     }
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 6) {
-        fputs("Usage: floor_client PORT STREAMS STREAMS_PER_S PROMPT_TOKENS OUTPUT_TOKENS\n",
-              stderr);
+    if (argc != 5) {
+        fputs("Usage: floor_client PORT REQUESTS_PER_S PROMPT_TOKENS OUTPUT_TOKENS\n", stderr);
         return 2;
     }
     descriptors_raise_limit();
     struct floor floor = {
         .port = (int)positive_number(argv[1]),
-        .streams = (int64_t)positive_number(argv[2]),
-        .streams_per_s = positive_number(argv[3]),
+        .requests_per_s = positive_number(argv[2]),
         .epoll_fd = epoll_create1(0),
         .timer_fd = timerfd_create(CLOCK_MONOTONIC, 0),
         .start_ns = clock_monotonic_ns(),
     };
     check(floor.epoll_fd >= 0 && floor.timer_fd >= 0, "make an event loop");
-    write_request(&floor.request, (int)positive_number(argv[4]), (int)positive_number(argv[5]));
+    write_request(&floor.request, (int)positive_number(argv[3]), (int)positive_number(argv[4]));
     watch_input(&floor, floor.timer_fd);
-    continue_ramp(&floor);
+    send_due(&floor);
     for (;;) {
         struct epoll_event ready[EVENTS_PER_WAIT];
         int count = epoll_wait(floor.epoll_fd, ready, EVENTS_PER_WAIT, -1);
         check(count >= 0 || errno == EINTR, "wait for events");
         for (int i = 0; i < count; i++) {
             if (ready[i].data.fd == floor.timer_fd) {
-                continue_ramp(&floor);
+                send_due(&floor);
             } else {
                 read_stream(&floor, ready[i].data.fd);
             }

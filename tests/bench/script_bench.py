@@ -4,35 +4,31 @@ Exits 0 if every target is met, 1 if one is missed, and 2 if it could not measur
 """
 
 import argparse
-import shutil
 import sys
-import time
-from dataclasses import dataclass, replace
-from pathlib import Path
 
-from bench import SHAPES, Row, attempt, make_rig, show
-from processes import core_times, family_of, pinned
-from trial import Rig, Shape, TrialError, idle_resident_bytes, simulator, try_throng
+from clients import Throng
+from loads import TEN_THOUSAND, THOUSAND, Streams
+from peers import Locust
+from rig import HERE, Rig, Row, conclude, make_rig, show
+from trial import hold_streams, kb_per_stream, try_plain, try_start
 
-HERE = Path(__file__).parent
-USERS = 10_000
 MOST_KB_PER_USER = 40.0
 MOST_CPU_RATIO = 1.15
 LEAST_TIMES_LOCUST = 3.0
-PLAIN_USERS = 50
-PLAIN_WARM_UP_S = 3.0
-PLAIN_WINDOW_S = 4.0
+
+BUILT_IN = Throng(as_users=True)
+STREAMING = Throng(title="Scripted", flags=("-f", HERE / "streaming.lua"), as_users=True)
+POSTING = Throng(title="Scripted", flags=("-f", HERE / "plain.lua"))
 
 
-def compare_streaming(rig: Rig, shape: Shape, rounds: int) -> list[Row]:
-    scripted_rig = replace(rig, throng_flags=("-f", str(HERE / "streaming.lua")))
-    idle_bytes = attempt(idle_resident_bytes, scripted_rig, shape)
+def compare_streaming(rig: Rig, load: Streams, rounds: int) -> list[Row]:
+    start = try_start(rig, STREAMING)
     pairs = [
-        (attempt(try_throng, rig, shape)[0], attempt(try_throng, scripted_rig, shape)[0])
+        (hold_streams(rig, BUILT_IN, load), hold_streams(rig, STREAMING, load))
         for _ in range(rounds)
     ]
     ratios = [ours.cpu_us_per_event / built_in.cpu_us_per_event for built_in, ours in pairs]
-    kb = [(ours.resident_bytes - idle_bytes) / shape.streams / 1000 for _, ours in pairs]
+    kb = [kb_per_stream(ours, start, load) for _, ours in pairs]
     return [
         Row("Built in: CPU per token, us", [built_in.cpu_us_per_event for built_in, _ in pairs]),
         Row("Scripted: CPU per token, us", [ours.cpu_us_per_event for _, ours in pairs]),
@@ -41,50 +37,26 @@ def compare_streaming(rig: Rig, shape: Shape, rounds: int) -> list[Row]:
     ]
 
 
-@dataclass(frozen=True)
-class PlainRate:
-    per_s: float
-    per_cpu_s: float
-
-
-def try_plain(rig: Rig, command: list[object]) -> PlainRate:
-    """By the simulator's count, and the CPU time of all the client's processes."""
-    with (
-        simulator(rig, gap_s=0, keeps_log=False) as sim,
-        pinned(
-            [*command, "-H", f"http://127.0.0.1:{sim.port}"], rig.client_core, silent=True
-        ) as client,
-    ):
-        sim.await_requests(PLAIN_USERS, client)
-        time.sleep(PLAIN_WARM_UP_S)
-        pids = family_of(client.pid)
-        before, used_before = sim.stats(), core_times(pids)
-        time.sleep(PLAIN_WINDOW_S)
-        after, used = sim.stats(), core_times(pids) - used_before
-        done = after["completed"] - before["completed"]
-        if client.poll() is not None or done < 0.99 * (after["requests"] - before["requests"]):
-            raise TrialError(f"{command[0]} ended early, or its requests failed")
-        return PlainRate(done / (after["now_s"] - before["now_s"]), done / used.running_s)
-
-
 def compare_plain(rig: Rig, rounds: int) -> list[Row]:
-    if not (locust := shutil.which("locust")):
-        raise TrialError("locust is not on PATH")
-    ours: list[object] = [rig.build / "throng", "run", "-f", HERE / "plain.lua", "-q"]
-    theirs: list[object] = [locust, "-f", HERE / "plain_locustfile.py", "-r", PLAIN_USERS]
-    theirs += ["--headless", "--only-summary", "--loglevel", "ERROR"]
-    pairs = [
-        (try_plain(rig, [*theirs, "-u", PLAIN_USERS]), try_plain(rig, [*ours, "-u", PLAIN_USERS]))
-        for _ in range(rounds)
-    ]
-    ratios = [throng.per_cpu_s / peer.per_cpu_s for peer, throng in pairs]
+    pairs = [(try_plain(rig, Locust()), try_plain(rig, POSTING)) for _ in range(rounds)]
+    ratios = [throng.requests_per_cpu_s / peer.requests_per_cpu_s for peer, throng in pairs]
     return [
-        Row("Locust: requests a second", [peer.per_s for peer, _ in pairs]),
-        Row("Locust: per second of CPU", [peer.per_cpu_s for peer, _ in pairs]),
-        Row("Throng: requests a second", [throng.per_s for _, throng in pairs]),
-        Row("Throng: per second of CPU", [throng.per_cpu_s for _, throng in pairs]),
+        Row("Locust: requests a second", [peer.requests_per_s for peer, _ in pairs]),
+        Row("Locust: per second of CPU", [peer.requests_per_cpu_s for peer, _ in pairs]),
+        Row("Throng: requests a second", [throng.requests_per_s for _, throng in pairs]),
+        Row("Throng: per second of CPU", [throng.requests_per_cpu_s for _, throng in pairs]),
         Row("Throng over Locust, per core", ratios, LEAST_TIMES_LOCUST, is_least=True),
     ]
+
+
+def compare(only: str | None, rounds: int) -> bool:
+    rig = make_rig(TEN_THOUSAND.streams)
+    met = True
+    for load in [] if only == "plain" else [THOUSAND, TEN_THOUSAND]:
+        met &= show(f"{load.streams:,} users, streaming", compare_streaming(rig, load, rounds))
+    if only != "streams":
+        met &= show("Plain HTTP", compare_plain(rig, rounds))
+    return met
 
 
 def main() -> int:
@@ -94,21 +66,7 @@ def main() -> int:
     arguments = parser.parse_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    rows: list[Row] = []
-    try:
-        rig = make_rig(USERS)
-        for users in [] if arguments.only == "plain" else SHAPES:
-            rows += (found := compare_streaming(rig, SHAPES[users], arguments.rounds))
-            show(f"{users:,} users, streaming", found)
-        if arguments.only != "streams":
-            rows += (found := compare_plain(rig, arguments.rounds))
-            show("Plain HTTP", found)
-    except (TrialError, OSError) as error:
-        print(f"Could not measure: {error}", file=sys.stderr)
-        return 2
-    missed = any(row.missed for row in rows)
-    print("A target was missed." if missed else "Every target was met.")
-    return int(missed)
+    return conclude(lambda: compare(arguments.only, arguments.rounds))
 
 
 if __name__ == "__main__":
