@@ -102,7 +102,7 @@ def absence(rig: Rig, client: Client) -> str:
     return "not measured"
 
 
-def is_ahead(everyone: dict[str, Findings], load: Streams, key: str, name: str) -> bool:
+def is_ahead(everyone: dict[str, Findings], load: Streams, key: str, name: str) -> bool | None:
     def figure(client_key: str) -> float | None:
         trial = everyone[client_key].at(load) if client_key in everyone else None
         # A client that fell behind still reported a TTFT, but its cost is not known.
@@ -113,7 +113,7 @@ def is_ahead(everyone: dict[str, Findings], load: Streams, key: str, name: str) 
     theirs = {peer.key: value for peer in PEERS if (value := figure(peer.key)) is not None}
     if not theirs or "throng" not in everyone or not everyone["throng"].at(load):
         print(f"{name} at {load}: nothing to compare")
-        return True
+        return None
     ours, best = figure("throng"), min(theirs, key=theirs.__getitem__)
     met = ours is not None and ours < theirs[best]
     print(
@@ -123,7 +123,7 @@ def is_ahead(everyone: dict[str, Findings], load: Streams, key: str, name: str) 
     return met
 
 
-def compare(arguments: argparse.Namespace) -> bool:
+def compare(arguments: argparse.Namespace) -> bool | None:
     rig = make_rig(TEN_THOUSAND.streams, arguments.tokenizer)
     file = arguments.file or rig.build / "bench/peers.json"
     everyone = load_saved(file)
@@ -143,7 +143,9 @@ def compare(arguments: argparse.Namespace) -> bool:
         is_ahead(everyone, load, "cpu_us_per_event", "CPU per event")
         for load in (THOUSAND_SLOW, THOUSAND, TEN_THOUSAND)
     ]
-    return is_ahead(everyone, THOUSAND, "ttft_error_ms", "TTFT error") and all(verdicts)
+    verdicts.append(is_ahead(everyone, THOUSAND, "ttft_error_ms", "TTFT error"))
+    judged = [verdict for verdict in verdicts if verdict is not None]
+    return all(judged) if judged else None
 
 
 def main() -> int:

@@ -25,16 +25,18 @@ class Peer(Client):
             raise TrialError(f"{self.program} is not on PATH")
         return Path(found).absolute()
 
-    def version(self, rig: Rig) -> str:
-        """Of a Python program. Its own --version can take ten seconds."""
+    def ask_its_python(self, code: str) -> str:
+        """Empty if there is no answer."""
         script = self.path().resolve()
         with script.open("rb") as file:
             shebang = re.match(rb"#!(\S*python\S*)", file.readline(500))
         python = shebang[1].decode() if shebang else script.with_name("python")
-        if not Path(python).exists():
-            return output_of(script, "--version").rpartition(" ")[2] or "unknown"
-        ask = f"from importlib.metadata import version; print(version('{self.program}'))"
-        return output_of(python, "-c", ask) or "unknown"
+        return output_of(python, "-c", code) if Path(python).exists() else ""
+
+    def version(self, rig: Rig) -> str:
+        # Its own --version can take ten seconds.
+        code = f"from importlib.metadata import version; print(version('{self.program}'))"
+        return self.ask_its_python(code) or "unknown"
 
     def variables(self) -> dict[str, str]:
         switches = ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "HF_HUB_DISABLE_TELEMETRY")
@@ -46,8 +48,10 @@ class Peer(Client):
 
 class Vllm(Peer):
     key, title, program = "vllm", "`vllm bench serve`", "vllm"
-    words: tuple[str, ...] = ("bench", "serve")
     can_send_unstreamed = False
+
+    def opening(self) -> list[object]:
+        return [self.path(), "bench", "serve"]
 
     def command(self, rig: Rig, server: Server, load: Load) -> list[object]:
         prompts = (
@@ -61,7 +65,7 @@ class Vllm(Peer):
         else:
             pace = ["--max-concurrency", load.users]
         return [
-            *(self.path(), *self.words, "--backend", "openai", "--base-url", server.url),
+            *(*self.opening(), "--backend", "openai", "--base-url", server.url),
             *("--model", "sim", "--tokenizer", rig.tokenizer(), "--skip-chat-template"),
             *("--dataset-name", "custom", "--dataset-path", "prompts.jsonl"),
             *("--custom-output-len", load.output_tokens, "--num-prompts", self.requests(load)),
@@ -77,8 +81,10 @@ class Vllm(Peer):
 
 class VllmBench(Vllm):
     key = title = program = "vllm-bench"
-    words = ()
-    most_plain_requests = 200_000
+    most_plain_requests = 250_000
+
+    def opening(self) -> list[object]:
+        return [self.path()]
 
     def version(self, rig: Rig) -> str:
         number = output_of(self.path(), "--version").rpartition(" ")[2]
@@ -88,11 +94,17 @@ class VllmBench(Vllm):
 class VllmRust(Vllm):
     """vllm-bench has moved into vLLM, and this is the copy that comes with it."""
 
-    key, title = "vllm-rust", "`vllm bench serve`, Rust"
+    key, title = "vllm-rust", "`vllm-rs bench serve`"
     most_plain_requests = VllmBench.most_plain_requests
 
-    def variables(self) -> dict[str, str]:
-        return super().variables() | {"VLLM_USE_RUST_BENCH": "1"}
+    def opening(self) -> list[object]:
+        """What VLLM_USE_RUST_BENCH=1 runs, without the seconds that Python takes to get there."""
+        package = self.ask_its_python(
+            "import importlib.util as u; print(u.find_spec('vllm').origin)"
+        )
+        if not package or not (program := Path(package).with_name("vllm-rs")).exists():
+            raise TrialError("this vLLM comes without vllm-rs")
+        return [program, "bench", "serve"]
 
 
 class Aiperf(Peer):
@@ -164,7 +176,7 @@ class Guidellm(Peer):
             *("--constraint", f"kind=max_requests,count={self.requests(load)}"),
             *("--tokenizer", f"kind=huggingface_auto,model={rig.tokenizer()}"),
             *("--data", f"kind=synthetic_text,{lengths}"),
-            *("--data-loader", f"kind=pytorch,samples={self.requests(load)},num_workers=0"),
+            *("--data-loader", f"kind=pytorch,samples={self.requests(load)}"),
             *("--metrics", "kind=generative,sample_size=0", "--disable-console-interactive"),
             *("--output", "kind=json,path=result.json"),
         ]

@@ -95,8 +95,8 @@ def show(title: str, rows: list[Row]) -> bool:
     return not any(row.missed for row in rows)
 
 
-def conclude(meets_targets: Callable[[], bool]) -> int:
-    """Runs a benchmark, and gives its exit status."""
+def conclude(meets_targets: Callable[[], bool | None]) -> int:
+    """Runs a benchmark, which gives None if it judged nothing. Returns the exit status."""
     # Its processes are in sessions of their own, so only unwinding ends them.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: sys.exit(128 + number))
@@ -105,5 +105,8 @@ def conclude(meets_targets: Callable[[], bool]) -> int:
     except (TrialError, OSError) as error:
         print(f"Could not measure: {error}", file=sys.stderr)
         return 2
+    if met is None:
+        print("Nothing was judged.")
+        return 0
     print("Every target was met." if met else "A target was missed.")
     return int(not met)

@@ -22,12 +22,13 @@ MOST_RESIDENT_BYTES = 8e9
 ATTEMPTS = 3
 RATE_TOLERANCE = 0.02
 HOPELESS_SHARE = 0.6  # of the rate
-# Later than this, in token gaps, and the simulator is what limits the load.
+# A server this busy, and this many token gaps late, is what limits the load.
+BUSY_SERVER = 0.9
 MOST_SERVER_LATENESS = 0.25
 FULL_CORE = 0.98
 PHASE_SLICES = 20
 MOST_CROWDING = 3.0
-PLAIN_WARM_UP_S = 1.0
+PLAIN_WARM_UP_S = 2.0
 PLAIN_WINDOW_S = 3.0
 
 Result = TypeVar("Result")
@@ -55,7 +56,7 @@ class Window:
     @property
     def is_server_bound(self) -> bool:
         """Of users who send as fast as they can."""
-        return self.server_busy_share > min(self.busy_share, 0.95)
+        return self.server_busy_share > min(self.busy_share, BUSY_SERVER)
 
 
 @dataclass(frozen=True)
@@ -201,7 +202,8 @@ def schedule_error_p99_ms(arrivals_s: list[float], requests_per_s: float) -> flo
 
 def check_server(run: Run, window: Window, load: Streams) -> None:
     late_ms = (run.server.stats()["ttft_ms"]["mean"] or 0) - 1000 * load.gap_s
-    if late_ms > MOST_SERVER_LATENESS * 1000 * load.gap_s or window.server_busy_share > FULL_CORE:
+    is_late = late_ms > MOST_SERVER_LATENESS * 1000 * load.gap_s
+    if is_late and window.server_busy_share > BUSY_SERVER:
         raise ServerLimit(
             f"the server could not keep up ({window.server_busy_share:.0%} of its core, "
             f"first tokens {late_ms:.0f} ms late)"
