@@ -13,16 +13,8 @@ from clients import Floor, Throng
 from loads import PROMPT_TOKENS, TEN_THOUSAND, THOUSAND, Streams
 from peers import Wrk
 from rig import HERE, Rig, Row, TrialError, conclude, make_rig, show
-from trial import (
-    FULL_CORE,
-    StreamTrial,
-    Window,
-    attempt,
-    hold_streams,
-    kb_per_stream,
-    try_plain,
-    try_start,
-)
+from stream_trial import StreamTrial, hold_streams, kb_per_stream
+from trial import FULL_CORE, Window, attempt, try_plain, try_start
 
 MOST_CPU_RATIO = 1.4
 MOST_TTFT_ERROR_MS = 0.25

@@ -35,6 +35,11 @@ class Client(ABC):
     uses_tls = False
     unstreamed_share = 0.0  # of a load of streams, drawn at random
 
+    @property
+    def has_capacity(self) -> bool:
+        """Behind nginx, the true TTFT is not known to a millisecond."""
+        return self.reports and not self.uses_tls
+
     @abstractmethod
     def version(self, rig: Rig) -> str:
         """Raises TrialError if the client is not there."""

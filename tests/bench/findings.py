@@ -8,7 +8,8 @@ from typing import Any
 
 from loads import HUNDRED, THOUSAND, Streams, at_usual_pace
 from rig import TrialError
-from trial import Start, StreamTrial, Window
+from stream_trial import StreamTrial
+from trial import Start, Window
 
 MOST_TTFT_ERROR_MS = 1.0
 # In streams. Two of the rungs are measured anyway, and leave at most three trials.

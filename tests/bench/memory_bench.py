@@ -10,7 +10,8 @@ from dataclasses import replace
 from clients import Throng
 from loads import THOUSAND
 from rig import Row, TrialError, conclude, make_rig, show
-from trial import RATE_TOLERANCE, started
+from stream_trial import RATE_TOLERANCE
+from trial import started
 
 MOST_GROWTH_PERCENT = 5.0
 

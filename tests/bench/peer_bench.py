@@ -16,7 +16,8 @@ from loads import HUNDRED, TEN_THOUSAND, THOUSAND, THOUSAND_SLOW, Streams
 from peer_tables import markdown
 from peers import PEERS
 from rig import Rig, TrialError, conclude, make_rig
-from trial import ServerLimit, StreamTrial, try_plain, try_start, try_streams
+from stream_trial import ServerLimit, StreamTrial, try_streams
+from trial import try_plain, try_start
 
 OURS: list[Client] = [
     Floor(),
@@ -65,7 +66,7 @@ class Comparison:
             self.outcome(client, measure, lambda: try_start(self.rig, client))
         elif measure in LOADS and client.sends_streams:
             self.at(client, LOADS[measure])
-        elif measure == "capacity" and client.reports:
+        elif measure == "capacity" and client.has_capacity:
             search_capacity(lambda load: self.at(client, load))
         elif measure == "plain" and client.sends_plain:
             self.outcome(client, measure, lambda: try_plain(self.rig, client))
@@ -111,13 +112,17 @@ def is_ahead(everyone: dict[str, Findings], load: Streams, key: str, name: str) 
         return float(abs(getattr(trial, key)))
 
     theirs = {peer.key: value for peer in PEERS if (value := figure(peer.key)) is not None}
-    if not theirs or "throng" not in everyone or not everyone["throng"].at(load):
+    ours = figure("throng")
+    if ours is None and "throng" in everyone and everyone["throng"].at(load):
+        print(f"{name} at {load}: Throng did not hold the load: MISSED")
+        return False
+    if ours is None or not theirs:
         print(f"{name} at {load}: nothing to compare")
         return None
-    ours, best = figure("throng"), min(theirs, key=theirs.__getitem__)
-    met = ours is not None and ours < theirs[best]
+    best = min(theirs, key=theirs.__getitem__)
+    met = ours < theirs[best]
     print(
-        f"{name} at {load}: Throng {'failed' if ours is None else f'{ours:.2f}'}, "
+        f"{name} at {load}: Throng {ours:.2f}, "
         f"{best} {theirs[best]:.2f}, the best of {len(theirs)}: {'met' if met else 'MISSED'}"
     )
     return met

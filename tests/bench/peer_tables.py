@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from clients import Client
 from findings import Failure, Findings, Outcome, held, search_capacity
 from loads import HUNDRED, TEN_THOUSAND, THOUSAND, THOUSAND_SLOW, Streams
-from trial import FULL_CORE, Start, StreamTrial, Window, kb_per_stream
+from stream_trial import StreamTrial, kb_per_stream
+from trial import FULL_CORE, Start, Window
 
 LOADS = (HUNDRED, THOUSAND_SLOW, THOUSAND, TEN_THOUSAND)
+MOST_WAITING_SHARE = 0.1
 Entry = tuple[Client, Findings]
 
 
@@ -29,6 +31,11 @@ def why_not(outcome: Outcome | None) -> str:
     return outcome.reason.replace("<", "&lt;").replace("`", "'").replace("[", "\\[")
 
 
+def was_disturbed(client: Client, window: Window) -> bool:
+    """By the server, since a client's own processes keep each other waiting, as nginx does it."""
+    return window.server_waiting_share > MOST_WAITING_SHARE and not client.uses_tls
+
+
 def stream_row(client: Client, findings: Findings, load: Streams) -> list[str]:
     trial, start = findings.at(load), findings.outcomes.get("start")
     if not isinstance(trial, StreamTrial):
@@ -42,6 +49,7 @@ def stream_row(client: Client, findings: Findings, load: Streams) -> list[str]:
     notes = [
         trial.shortfall,
         "core full" if trial.busy_share > FULL_CORE else None,
+        "machine busy" if was_disturbed(client, trial) else None,
         "errors include nginx" if client.uses_tls else None,
         None if client.has_even_gaps else "random gaps",
     ]
@@ -75,6 +83,7 @@ def plain_cells(client: Client, outcome: Outcome | None) -> list[str]:
         return [why_not(outcome), ""]
     notes = ["server's limit"] * outcome.is_server_bound
     notes += ["streamed"] * (not client.can_send_unstreamed)
+    notes += ["machine busy"] * was_disturbed(client, outcome)
     rate = figure(outcome.requests_per_s, 0) + (f" ({', '.join(notes)})" if notes else "")
     return [rate, figure(outcome.requests_per_cpu_s, 0)]
 
@@ -83,7 +92,7 @@ def summary_row(client: Client, findings: Findings) -> list[str]:
     start = findings.outcomes.get("start")
     first = figure(start.first_request_ms, 0) if isinstance(start, Start) else why_not(start)
     return [
-        *(client.title, findings.version, capacity_cell(findings) if client.reports else ""),
+        *(client.title, findings.version, capacity_cell(findings) if client.has_capacity else ""),
         first if client.sends_streams else "",
         *plain_cells(client, findings.outcomes.get("plain")),
     ]

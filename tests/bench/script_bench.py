@@ -10,7 +10,8 @@ from clients import Throng
 from loads import TEN_THOUSAND, THOUSAND, Streams
 from peers import Locust
 from rig import HERE, Rig, Row, conclude, make_rig, show
-from trial import hold_streams, kb_per_stream, try_plain, try_start
+from stream_trial import hold_streams, kb_per_stream
+from trial import try_plain, try_start
 
 MOST_KB_PER_USER = 40.0
 MOST_CPU_RATIO = 1.15
