@@ -197,10 +197,6 @@ class InferencePerf(Peer):
     has_even_gaps = False
 
     def command(self, rig: Rig, server: Server, load: Load) -> list[object]:
-        def exactly(tokens: int) -> dict[str, int]:
-            bounds = dict.fromkeys(("min", "max", "mean"), tokens)
-            return bounds | {"std_dev": 0, "total_count": self.requests(load) + 1}
-
         if isinstance(load, Streams):
             kind, stage = "constant", {"rate": load.requests_per_s, "duration": load.sending_s}
         else:
@@ -212,9 +208,14 @@ class InferencePerf(Peer):
             "server": {"type": "vllm", "model_name": "sim", "base_url": server.url},
             "tokenizer": {"pretrained_model_name_or_path": str(rig.tokenizer())},
             "data": {
-                "type": "random",
-                "input_distribution": exactly(prompt_tokens(load)),
-                "output_distribution": exactly(load.output_tokens),
+                "type": "shared_prefix",
+                "shared_prefix": {
+                    "num_groups": DISTINCT_PROMPTS,
+                    "num_prompts_per_group": 1,
+                    "system_prompt_len": prompt_tokens(load) // 2,
+                    "question_len": (prompt_tokens(load) + 1) // 2,
+                    "output_len": load.output_tokens,
+                },
             },
             "load": {"type": kind, "stages": [stage], "interval": 0, "num_workers": 1, **caps},
             "report": {
