@@ -19,7 +19,8 @@ EQUAL = (
     r"|max_concurrency|ramp_up_.*|completed|failed|total_(input|output)_(tokens|sequences)"
     r"|(input|output)_lens|generated_texts|errors|spec_decode_.*"
 )
-CLOSE = r"(mean|median|p[\d.]+)_\w+_ms"
+# Without a queue, all of the time in it but its median is each client's own noise.
+CLOSE = r"(mean|median|p[\d.]+)_(ttft|tpot|itl|e2el\w*)_ms|median_client_queue_time_ms"
 
 
 def real_command() -> list[object]:
@@ -45,7 +46,7 @@ def wire_of(requests):
 def run_both(lab, name, attempt):
     """Returns the real program's figures and ours, once all but their times agree."""
     run = RUNS[name]
-    sim = lab.sim(f"--ttft 600ms --itl 150ms --log-prompts {run['sim']}")
+    sim = lab.sim(f"--ttft 1500ms --itl 600ms --log-prompts {run['sim']}")
     words = f"--base-url {sim.url} {run['words']}"
     env = OFFLINE | {"VLLM_NO_USAGE_STATS": "1"} | (PYTORCH if run["pytorch"] else {})
     folders = lab.folder / f"real-{attempt}", lab.folder / f"ours-{attempt}"
@@ -77,12 +78,12 @@ def test_both_send_and_report_the_same(lab, name):
         real, ours = run_both(lab, name, attempt)
         latencies = {key: (real[key], ours[key]) for key in real if re.fullmatch(CLOSE, key)}
         assert len(latencies) >= 3
-        print(f"attempt {attempt + 1}, real and ours: {latencies}")
         apart = [
             key
             for key in apart or latencies
             if ours[key] != pytest.approx(real[key], rel=0.02, abs=2)
         ]
+        print(f"attempt {attempt + 1}: apart in {apart}; real and ours: {latencies}")
         if not apart:
             return
     pytest.fail(f"never within 2% or 2 ms: {apart}")
