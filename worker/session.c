@@ -11,6 +11,9 @@
 
 /* Round trips made in quick succession before a worker is ready, so its clock is set well. */
 #define FIRST_CLOCK_SAMPLES 8
+/* The first calls are lost if the link is still shaking hands, so the pause between them doubles.
+ */
+#define FIRST_JOINING_PERIOD_NS NS_PER_MS
 #define JOINING_PERIOD_NS (50 * NS_PER_MS)
 /* After an interval ends, so that one report holds all of it. */
 #define REPORT_DELAY_NS (15 * NS_PER_MS)
@@ -161,7 +164,8 @@ static void on_beat(struct timer *timer)
     message.heartbeat.sent_ns = now_ns(session);
     send_message(session, &message);
     send_chunks(session);
-    int64_t period_ns = session->run_id ? HEARTBEAT_PERIOD_NS : JOINING_PERIOD_NS;
+    int64_t joining_ns = min_i64(session->silence_ns + FIRST_JOINING_PERIOD_NS, JOINING_PERIOD_NS);
+    int64_t period_ns = session->run_id ? HEARTBEAT_PERIOD_NS : joining_ns;
     loop_arm(session->setup.loop, timer, now_ns(session) + period_ns);
 }
 

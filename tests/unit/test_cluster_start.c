@@ -33,6 +33,20 @@ static void missing_workers_end_the_wait_at_the_deadline(void **state)
     check_refusal(rig, "only 2 of 3 workers were ready after 60 s");
 }
 
+static void a_lost_first_call_is_repeated_at_once(void **state)
+{
+    (void)state;
+    struct rig *rig = rig_expecting(1);
+    rig->config.local_workers = 1;
+    rig_open(rig, 1);
+    rig->workers[0].link.cut_to_master = true;
+    rig_run_for(rig, 0.002);
+    rig->workers[0].link.cut_to_master = false;
+    rig_run_for(rig, 0.04);
+    assert_int_equal(rig->server.log_count, 1);
+    rig_destroy(&rig);
+}
+
 static void a_worker_that_dies_before_it_is_ready_is_named(void **state)
 {
     (void)state;
@@ -182,6 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(missing_workers_end_the_wait_at_the_deadline),
+        cmocka_unit_test(a_lost_first_call_is_repeated_at_once),
         cmocka_unit_test(a_worker_that_dies_before_it_is_ready_is_named),
         cmocka_unit_test(a_failed_probe_stops_the_run_with_its_cause),
         cmocka_unit_test(users_that_cannot_fit_are_refused_before_the_start),
