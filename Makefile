@@ -182,12 +182,12 @@ format: ## * Format the C and the Python
 	@clang-format -i $(C_FILES)
 	@$(VENV)/bin/ruff format scripts tests
 
-fuzz: ## * Run each fuzzer for FUZZ_SECONDS
+fuzz: ## * Run each fuzzer, or those in FUZZ_NAMES, for FUZZ_SECONDS
 	@scripts/packages.sh install build clang
 	@scripts/packages.sh install fuzz
 	@$(MAKE) -s $(AGAIN) BUILD=$(BUILD)/fuzz CC=clang \
 		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
-	@scripts/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS)
+	@scripts/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_NAMES)
 
 bench: ## * Measure the generator's own cost and accuracy
 	@status=0; for part in streams peers memory scripts tokenizer workloads cluster report; do \

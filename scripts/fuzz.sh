@@ -1,30 +1,37 @@
 #!/bin/bash
-# Usage: fuzz.sh BUILD SECONDS
-# Runs each fuzzer. What it learns, and any input that fails, stays under BUILD.
+# Usage: fuzz.sh BUILD SECONDS [NAME...]
+# Runs those fuzzers, or all, one on each core. What they learn, and any input that fails, stays
+# under BUILD.
 set -euo pipefail
 
-build=$1
-seconds=$2
-status=0
-mkdir -p "$build"/corpus/{message,parcel}
-"$build/tools/protocol_seeds" "$build"/corpus/{message,parcel}
-for source in tests/fuzz/fuzz_*.c; do
-    name=$(basename "$source" .c)
-    name=${name#fuzz_}
+export build=$1 seconds=$2
+shift 2
+
+run_fuzzer() {
+    local name=$1 log=$build/$1.log
     # libFuzzer writes only to the first folder.
-    folders=("$build/corpus/$name")
+    local folders=("$build/corpus/$name")
     if [[ -d tests/fuzz/seeds/$name ]]; then
         folders+=("tests/fuzz/seeds/$name")
     fi
-    mkdir -p "${folders[0]}" "$build/findings"
-    log=$build/$name.log
+    mkdir -p "${folders[0]}"
     if "$build/fuzzers/fuzz_$name" -max_total_time="$seconds" -timeout=10 \
         -artifact_prefix="$build/findings/$name-" "${folders[@]}" >"$log" 2>&1; then
         echo "fuzz_$name: $(tail -n 1 "$log")"
     else
         tail -n 60 "$log"
         echo "fuzz_$name: FAILED; see $log"
-        status=1
+        return 1
     fi
-done
-exit $status
+}
+export -f run_fuzzer
+
+if (($# == 0)); then
+    sources=(tests/fuzz/fuzz_*.c)
+    names=("${sources[@]#*/fuzz_}")
+    set -- "${names[@]%.c}"
+fi
+mkdir -p "$build"/corpus/{message,parcel} "$build/findings"
+"$build/tools/protocol_seeds" "$build"/corpus/{message,parcel}
+# shellcheck disable=SC2016
+printf '%s\n' "$@" | xargs --max-procs="$(nproc)" --max-args=1 bash -c 'run_fuzzer "$1"' -

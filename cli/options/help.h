@@ -6,10 +6,7 @@
 /* Appends what `throng NAME --help` prints. */
 void help_for_terminal(const struct command *command, struct buffer *out);
 
-/* Appends the Markdown reference of the commands, whose list ends with NULL. */
-void help_for_manual(const struct command *const *commands, struct buffer *out);
-
-/* The parts of those that the man page and the completions share. */
+/* The parts of it that the manual, the man page and the completions share. */
 
 /* Such as "-u, --users N". */
 void help_append_flag(const struct command *command, const struct option *option,

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/options/help.h"
+#include "cli/describe/describe.h"
 
 static const char introduction[] =
     "# Options\n"
@@ -62,7 +62,7 @@ int main(void)
 {
     struct buffer page = {0};
     buffer_append_text(&page, introduction);
-    help_for_manual(all_commands, &page);
+    describe_for_manual(all_commands, &page);
     bool ok = !page.failed && fputs(buffer_text(&page), stdout) != EOF && fflush(stdout) == 0;
     buffer_free(&page);
     return ok ? 0 : 1;
