@@ -231,7 +231,7 @@ bool attachments_finish(struct options *options, struct attachments *attachments
 {
     bool ok = attach_files(options, attachments, plan, error) &&
               pictures_settle(options, attachments, plan, error) &&
-              (extra_body_load(&attachments->extra_body, error) ||
+              (extra_body_load(&attachments->extra_body, plan->work == WORK_TRANSCRIPTION, error) ||
                options_blame(options, "extra-body", error)) &&
               settle_sound(options, attachments, plan, error);
     plan->extra_body = attachments->extra_body.text;

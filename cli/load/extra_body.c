@@ -9,20 +9,22 @@
 #define EXAMPLE "as in '{\"seed\": 1}'"
 
 /* Replies are read, and their lengths judged, by what the plan asked for. */
+static bool check_unset(const json_t *object, const char *key, const char *flag,
+                        struct error *error)
+{
+    const json_t *value = json_object_get(object, key);
+    return !value || json_is_null(value) ||
+           error_set(error,
+                     "\"%s\" would make the figures describe other requests than were sent; use %s "
+                     "instead",
+                     key, flag);
+}
+
 static bool check_keys(const json_t *object, struct error *error)
 {
-    static const char *const owned[][2] = {
-        {"stream", "--stream or --no-stream"}, {"n", "--n"}, {"model", "-m"}, {"max_tokens", "-o"},
-        {"max_completion_tokens", "-o"},
-    };
-    for (size_t i = 0; i < COUNT_OF(owned); i++) {
-        const json_t *value = json_object_get(object, owned[i][0]);
-        if (value && !json_is_null(value)) {
-            return error_set(error,
-                             "\"%s\" would make the figures describe other requests than were "
-                             "sent; use %s instead",
-                             owned[i][0], owned[i][1]);
-        }
+    if (!check_unset(object, "stream", "--stream or --no-stream", error) ||
+        !check_unset(object, "n", "--n", error) || !check_unset(object, "model", "-m", error)) {
+        return false;
     }
     const char *format = json_string_value(json_object_get(object, "response_format"));
     return !format || strstr(format, "json") ||
@@ -79,14 +81,24 @@ static json_t *record(const struct option *option, const void *field)
     return text ? json_loads(text, 0, NULL) : json_null();
 }
 
-bool extra_body_load(struct attached_json *body, struct error *error)
+static bool check_no_cap(const char *text, struct error *error)
+{
+    json_t *object = json_loads(text, 0, NULL);
+    bool ok = object ? check_unset(object, "max_tokens", "-o", error) &&
+                           check_unset(object, "max_completion_tokens", "-o", error)
+                     : error_out_of_memory(error);
+    json_decref(object);
+    return ok;
+}
+
+bool extra_body_load(struct attached_json *body, bool may_set_cap, struct error *error)
 {
     struct buffer content = {0};
     bool ok = !body->path || (small_file_read(body->path, MAX_FILE_BYTES, &content, error) &&
                               (take_json(buffer_span(&content), &body->text, error) ||
                                error_set(error, "%.200s: %s", body->path, error->message)));
     buffer_free(&content);
-    return ok;
+    return ok && (!body->text || may_set_cap || check_no_cap(body->text, error));
 }
 
 const struct option_type extra_body_type = {

@@ -212,5 +212,7 @@ def test_sound_is_transcribed_as_a_stream(bench, lab):
     assert saved["rtfx"] == pytest.approx(6 / saved["duration"])
     assert [len(gaps) for gaps in saved["itls"]] == [15, 15]
     assert saved["total_output_tokens"] == 32 and "RTFx" in bench.process.stdout
-    assert len(bench.run("--backend openai-audio --num-prompts 1")) == 1
+    assert 'name="max_completion_tokens"\r\n\r\n256\r\n' in sent[0]["body"]
+    (sent,) = bench.run("--backend openai-audio --num-prompts 1 --output-len 20")
+    assert 'name="max_completion_tokens"\r\n\r\n20\r\n' in sent["body"]
     assert "the sound is synthetic" in bench.process.stderr

@@ -282,7 +282,12 @@ EACH_DATASET = [
         "--dataset-name hf --dataset-path copy",
         sets={"dataset": "spec-bench", "dataset_path": "copy/question.jsonl", "max_tokens": 256},
     ),
-    Case("--hf-split test", MT_BENCH, refusal="only the file of train"),
+    Case("--hf-split test", MT_BENCH, sets={"dataset_path": "philschmid/mt-bench/test.jsonl"}),
+    Case(
+        "--hf-split validation",
+        "--dataset-name hf --dataset-path likaixin/InstructCoder",
+        sets={"dataset_path": "likaixin/InstructCoder/valid.json"},
+    ),
     Case("--hf-output-len 9", MT_BENCH, sets={"max_tokens": 9}),
     Case("--hf-subset main", MT_BENCH, note=NO_RECIPE),
     Case("--blazedit-min-distance 0.1", note=NO_RECIPE),

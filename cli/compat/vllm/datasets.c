@@ -91,24 +91,24 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-static bool set_path(struct translation *translation, const struct recipe *recipe,
-                     struct error *error)
+/* The hub names a split's file after it, and shortens one of the names. */
+static void set_path(struct translation *translation, const struct recipe *recipe)
 {
     const struct vllm_arguments *arguments = options_settings(translation->arguments);
     const char *path = arguments->dataset_path;
+    const char *split = arguments->hf_split;
     if (recipe->name) {
         translation_use(translation, "hf-name");
     }
-    if (recipe->file && !is_file(path)) {
-        translation_set(translation, "dataset-path", "dataset-path", "%s/%s", path, recipe->file);
-        return !translation_use(translation, "hf-split") ||
-               strcmp(arguments->hf_split, "train") == 0 ||
-               error_set(error, "--hf-split: Throng knows only the file of train; give another's "
-                                "as --dataset-path, and the dataset's name as --hf-name");
-    } else {
+    if (!recipe->file || is_file(path)) {
         translation_copy(translation, "dataset-path", "dataset-path");
+    } else if (translation_use(translation, "hf-split") && strcmp(split, "train") != 0) {
+        translation_set(translation, "dataset-path", "dataset-path", "%s/%s%s", path,
+                        strcmp(split, "validation") == 0 ? "valid" : split,
+                        strrchr(recipe->file, '.'));
+    } else {
+        translation_set(translation, "dataset-path", "dataset-path", "%s/%s", path, recipe->file);
     }
-    return true;
 }
 
 static bool set_timed_trace(struct translation *translation, struct error *error)
@@ -179,7 +179,8 @@ static bool set_file(struct translation *translation, const struct recipe *recip
     } else if (!set_timed_trace(translation, error)) {
         return false;
     }
-    return set_path(translation, recipe, error);
+    set_path(translation, recipe);
+    return true;
 }
 
 /* vLLM raises a random length of 0 to 1, and -1 stands for each custom row's own. */
@@ -220,6 +221,16 @@ static void tell_differences(struct translation *translation, const struct recip
             "Note: an image is sent with its row's text, where vLLM would drop that or put "
             "an instruction in its place.");
     }
+}
+
+int64_t vllm_transcript_tokens(struct translation *translation)
+{
+    const struct vllm_arguments *arguments = options_settings(translation->arguments);
+    const char *own_flag =
+        recipes[arguments->dataset == VLLM_RANDOM ? VLLM_RANDOM : VLLM_CUSTOM_AUDIO].output_flag;
+    const char *flag = stronger(translation, "output-len", own_flag);
+    translation_use(translation, flag);
+    return *(int64_t *)slot_named(translation->arguments, flag)->field;
 }
 
 bool vllm_translate_dataset(struct translation *translation, bool has_fixed_output,

@@ -8,4 +8,7 @@
 bool vllm_translate_dataset(struct translation *translation, bool has_fixed_output,
                             struct error *error);
 
+/* The most tokens to ask of a transcription; below 1 for no limit. */
+int64_t vllm_transcript_tokens(struct translation *translation);
+
 #endif

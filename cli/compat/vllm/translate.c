@@ -9,6 +9,7 @@
 #include "cli/compat/vllm/report.h"
 #include "cli/compat/vllm/server.h"
 #include "common/base/random.h"
+#include "master/report/json_building.h"
 
 /* Above these the native options end. The gaps of such a shape are even to a thousandth. */
 #define MOST_BURSTINESS 1e6
@@ -33,12 +34,12 @@ static void set_sampling(struct translation *translation, const struct vllm_back
 
 /* Throng judges replies by these fields, so it takes them only as options. Returns whether the
  * output length was one. */
-static bool lift_fields(struct translation *translation, json_t *body)
+static bool lift_fields(struct translation *translation, json_t *body, bool transcribes)
 {
     static const char *const lifted[][2] = {
         {"max_tokens", "max-tokens"}, {"max_completion_tokens", "max-tokens"}, {"n", "n"}};
     bool has_length = false;
-    for (size_t i = 0; i < COUNT_OF(lifted); i++) {
+    for (size_t i = 0; !transcribes && i < COUNT_OF(lifted); i++) {
         const json_t *value = json_object_get(body, lifted[i][0]);
         if (json_is_integer(value)) {
             translation_set(translation, lifted[i][1], "extra-body", "%" JSON_INTEGER_FORMAT,
@@ -69,7 +70,12 @@ static bool set_body(struct translation *translation, const struct vllm_argument
     json_t *body = json_loads(vllm_backend_of(arguments)->body, 0, NULL);
     translation_use(translation, "ignore-eos");
     translation_use(translation, "extra-body");
-    *has_length = lift_fields(translation, extra);
+    bool transcribes = vllm_backend_of(arguments)->work == WORK_TRANSCRIPTION;
+    int64_t most_tokens = transcribes ? vllm_transcript_tokens(translation) : 0;
+    if (most_tokens > 0) {
+        body = with(body, "max_completion_tokens", json_integer(most_tokens));
+    }
+    *has_length = lift_fields(translation, extra, transcribes);
     bool ok = (!vllm_ignores_eos(arguments) ||
                json_object_set_new(body, "ignore_eos", json_true()) == 0) &&
               json_object_update(body, extra) == 0;
