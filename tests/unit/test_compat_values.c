@@ -12,10 +12,22 @@ static void test_reals_are_written_as_by_repr(void **state)
         double value;
         const char *text;
     } cases[] = {
-        {0, "0.0"}, {-0.0, "-0.0"}, {5, "5.0"}, {100, "100.0"}, {0.1, "0.1"}, {-2.5, "-2.5"},
-        {0.1 + 0.2, "0.30000000000000004"}, {1.0 / 3, "0.3333333333333333"}, {0.0001, "0.0001"},
-        {0.00001, "1e-05"}, {1.5e-7, "1.5e-07"}, {1e15, "1000000000000000.0"}, {1e16, "1e+16"},
-        {5e-324, "5e-324"}, {INFINITY, "inf"}, {99.9, "99.9"},
+        {0, "0.0"},
+        {-0.0, "-0.0"},
+        {5, "5.0"},
+        {100, "100.0"},
+        {0.1, "0.1"},
+        {-2.5, "-2.5"},
+        {0.1 + 0.2, "0.30000000000000004"},
+        {1.0 / 3, "0.3333333333333333"},
+        {0.0001, "0.0001"},
+        {0.00001, "1e-05"},
+        {1.5e-7, "1.5e-07"},
+        {1e15, "1000000000000000.0"},
+        {1e16, "1e+16"},
+        {5e-324, "5e-324"},
+        {INFINITY, "inf"},
+        {99.9, "99.9"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_string_equal(python_real(cases[i].value).text, cases[i].text);
@@ -61,7 +73,8 @@ static void test_percentiles_are_interpolated(void **state)
 {
     (void)state;
     struct sample_set set = {0};
-    assert_near(sample_set_percentile(&set, 99) + sample_set_mean(&set) + sample_set_sd(&set), 0, 0);
+    assert_near(sample_set_percentile(&set, 99) + sample_set_mean(&set) + sample_set_sd(&set), 0,
+                0);
     static const double values[] = {40, 10, 30, 20};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         sample_set_add(&set, values[i]);

@@ -99,8 +99,10 @@ static void test_a_plain_list_carries_none(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(test_every_event_has_its_time_and_kind, set_up, scripted_tear_down),
-        cmocka_unit_test_setup_teardown(test_a_request_without_a_reply_has_only_its_end, set_up, scripted_tear_down),
+        cmocka_unit_test_setup_teardown(test_every_event_has_its_time_and_kind, set_up,
+                                        scripted_tear_down),
+        cmocka_unit_test_setup_teardown(test_a_request_without_a_reply_has_only_its_end, set_up,
+                                        scripted_tear_down),
         cmocka_unit_test_setup_teardown(test_a_text_keeps_no_secret, set_up, scripted_tear_down),
         cmocka_unit_test_setup_teardown(test_a_plain_list_carries_none, set_up, scripted_tear_down),
     };
