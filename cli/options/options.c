@@ -106,12 +106,15 @@ struct options *options_make(const struct command *command, const struct option_
                              size_t count, struct error *error)
 {
     struct options *options = options_new(command, NULL);
-    bool ok = options || error_out_of_memory(error);
+    if (!options) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         ok = take_value(options, &values[i], error);
     }
-    if (!ok || !options || !read_variables(options, true, error) ||
-        !apply_defaults(options, error)) {
+    if (!ok || !read_variables(options, true, error) || !apply_defaults(options, error)) {
         options_destroy(&options);
     }
     return options;

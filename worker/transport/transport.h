@@ -73,13 +73,13 @@ struct transfer {
     void (*on_end)(struct transfer *transfer, enum transfer_end end, const char *cause,
                    struct arrival arrival);
 
-    /* The owner's. While it is set, a worker that falls behind serves this transfer first: bytes
-     * that wait too long take the arrival time of the next ones. */
-    bool urgent;
-
     /* The owner's, and optional: the memory that on_bytes works on. With thousands of streams it
      * has left the cache, and can come back while the kernel does the read. */
     struct span workplace;
+
+    /* The owner's. While it is set, a worker that falls behind serves this transfer first: bytes
+     * that wait too long take the arrival time of the next ones. */
+    bool urgent;
 
     /* The transport's, reset by start and valid from the first callback on. */
     int status;         /* 0 without a response */

@@ -57,10 +57,12 @@ int rig_set_up(void **state)
 
 int rig_set_up_libcurl(void **state)
 {
-    int status = rig_set_up(state);
+    if (rig_set_up(state) != 0) {
+        return 1;
+    }
     rig.only_libcurl = true;
     rig_configure((struct transport_settings){0});
-    return status;
+    return 0;
 }
 
 int rig_tear_down(void **state)
