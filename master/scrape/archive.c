@@ -17,7 +17,7 @@
 
 struct sample {
     double time_s; /* from the start of the run */
-    double value;  /* a counter's is its growth since its first sample */
+    double value;  /* in the replay, a counter's is its growth since its first sample */
 };
 
 struct track {
@@ -111,35 +111,33 @@ static bool read_samples(const struct archive *archive, struct scanner *scanner,
     return ok;
 }
 
-/* One target's counter falls only when it restarts, so all that it then shows is growth. */
-static void turn_into_growth(struct track *track)
+static void clean_counter(struct track *track)
 {
-    size_t column = track->identity.column;
     size_t kept = 0;
-    double last = NAN;
-    double growth = 0;
     for (size_t i = 0; i < track->count; i++) {
-        double value = track->samples[i].value;
-        if (isfinite(value)) {
-            track->first_value = kept == 0 ? value : track->first_value;
-            growth += isnan(last) ? 0 : value < last ? value : value - last;
-            track->restarts +=
-                value < last && (column < COLUMN_NAMED_SUM || column >= COLUMN_NAMED_COUNT);
-            track->samples[kept++] = (struct sample){track->samples[i].time_s, growth};
-            last = value;
+        if (isfinite(track->samples[i].value)) {
+            track->restarts += kept > 0 && !column_is_sum(track->identity.column) &&
+                               track->samples[i].value < track->samples[kept - 1].value;
+            track->samples[kept++] = track->samples[i];
         }
     }
     track->count = kept;
 }
 
+static size_t find_track(const struct archive *archive, uint64_t key, size_t column)
+{
+    size_t at = 0;
+    while (at < archive->count && (archive->tracks[at].identity.key != key ||
+                                   archive->tracks[at].identity.column != column)) {
+        at++;
+    }
+    return at;
+}
+
 /* Takes the track's samples. */
 static bool keep(struct archive *archive, struct track *track, struct error *error)
 {
-    size_t at = 0;
-    while (at < archive->count && (archive->tracks[at].identity.key != track->identity.key ||
-                                   archive->tracks[at].identity.column != track->identity.column)) {
-        at++;
-    }
+    size_t at = find_track(archive, track->identity.key, track->identity.column);
     if (at < archive->count && archive->tracks[at].identity.metric <= track->identity.metric) {
         return true;
     }
@@ -174,7 +172,7 @@ static bool read_series(struct archive *archive, struct scanner *scanner, struct
         }
     }
     if (column_is_counter(track.identity.column)) {
-        turn_into_growth(&track);
+        clean_counter(&track);
     }
     ok = ok &&
          (track.count == 0 || !identity_counts(&track.identity) || keep(archive, &track, error));
@@ -278,6 +276,41 @@ static const struct sample *sample_before(const struct track *track, double time
     return &track->samples[low];
 }
 
+/* One target's counter falls only when it restarts, so all that it then shows is growth. `witness`
+ * is the counter whose fall tells of that. */
+static void turn_into_growth(struct track *track, const struct track *witness)
+{
+    double growth = 0;
+    double last = track->first_value = track->samples[0].value;
+    double last_witnessed = sample_before(witness, first_s(track))->value;
+    for (struct sample *sample = track->samples; sample < track->samples + track->count; sample++) {
+        double witnessed = sample_before(witness, sample->time_s)->value;
+        growth += sample->value - (witnessed < last_witnessed ? 0 : last);
+        last = sample->value;
+        last_witnessed = witnessed;
+        sample->value = growth;
+    }
+}
+
+/* Sums go first, while their counts still show where they fell. */
+static void turn_counters_into_growth(struct archive *archive)
+{
+    for (size_t i = 0; i < archive->count; i++) {
+        struct identity sum = archive->tracks[i].identity;
+        if (column_is_sum(sum.column)) {
+            size_t at =
+                find_track(archive, sum.key, sum.column - COLUMN_NAMED_SUM + COLUMN_NAMED_COUNT);
+            turn_into_growth(&archive->tracks[i], &archive->tracks[at < archive->count ? at : i]);
+        }
+    }
+    for (size_t i = 0; i < archive->count; i++) {
+        size_t column = archive->tracks[i].identity.column;
+        if (column_is_counter(column) && !column_is_sum(column)) {
+            turn_into_growth(&archive->tracks[i], &archive->tracks[i]);
+        }
+    }
+}
+
 static double growth_until(const struct track *track, double time_s)
 {
     const struct sample *before = sample_before(track, time_s);
@@ -379,6 +412,7 @@ bool archive_replay(struct archive *archive,
     double period_s = find_period_s(archive);
     bool ok = servers != NULL;
     double end_s = -INFINITY;
+    turn_counters_into_growth(archive);
     for (size_t i = 0; i < archive->count; i++) {
         ok = ok && start_from_zero(archive, &archive->tracks[i]);
         end_s = fmax(end_s, last_s(&archive->tracks[i]));

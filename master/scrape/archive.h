@@ -25,7 +25,7 @@ struct archive_facts {
 
 struct archive_facts archive_survey(const struct archive *archive);
 
-/* In order of time, which counts from `from_s`. False if memory runs out. */
+/* Only once. In order of time, which counts from `from_s`. False if memory runs out. */
 bool archive_replay(struct archive *archive,
                     void (*visit)(void *context, const struct snapshot *snapshot), void *context);
 

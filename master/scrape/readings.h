@@ -38,6 +38,12 @@ static inline bool column_is_counter(size_t column)
     return column >= COLUMN_PREFIX_HITS;
 }
 
+/* A histogram's sum also falls with a sample below 0, so its fall is no sign of a restart. */
+static inline bool column_is_sum(size_t column)
+{
+    return column >= COLUMN_NAMED_SUM && column < COLUMN_NAMED_COUNT;
+}
+
 /* As records and --server-metric spell it. Columns that share a name differ in `*index`. */
 const char *column_name(size_t column, size_t *index);
 

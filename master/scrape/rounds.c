@@ -131,11 +131,9 @@ static bool read_page(const struct wanted *wanted, struct server *server, struct
     return is_metrics || error_set(error, "the reply is not in Prometheus's text format");
 }
 
-/* A histogram's sum also falls with a sample below 0. */
 static bool has_fallen(const struct series *series)
 {
-    bool is_sum = series->column >= COLUMN_NAMED_SUM && series->column < COLUMN_NAMED_COUNT;
-    return series->metric && column_is_counter(series->column) && !is_sum &&
+    return series->metric && column_is_counter(series->column) && !column_is_sum(series->column) &&
            isfinite(series->value) && series->value < series->last;
 }
 

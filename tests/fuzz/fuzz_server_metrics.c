@@ -71,6 +71,10 @@ static void replay_reply(const struct wanted *wanted, struct span reply)
     check(archive != NULL);
     (void)archive_take_reply(archive, &wanted->items[0], span_of("gauge"), reply, &error);
     (void)archive_take_reply(archive, &wanted->items[0], span_of("counter"), reply, &error);
+    (void)archive_take_reply(archive, &wanted->items[1], span_of(""), reply, &error);
+    if (reply.size % 2 == 0) {
+        (void)archive_take_reply(archive, &wanted->items[2], span_of(""), reply, &error);
+    }
     check(archive_survey(archive).period_s >= 0 && archive_replay(archive, keep, &readings));
     archive_destroy(&archive);
     derive(&readings);

@@ -220,6 +220,34 @@ static void adds_counters_that_prometheus_scraped_at_different_times(void **stat
     assert_near(whole(20).named[0].total, 10 + 4 + 5 + 31, EXACT);
 }
 
+static void take_histogram(const char *sums, const char *counts)
+{
+    struct error error;
+    begin(1, "own");
+    require(archive_take_reply(archive, &wanted.items[2], span_of(""), span_of(counts), &error));
+    require(archive_take_reply(archive, &wanted.items[1], span_of(""), span_of(sums), &error));
+    require(archive_replay(archive, keep, NULL));
+}
+
+static void lets_a_histograms_sum_fall_with_values_below_zero(void **state)
+{
+    (void)state;
+    take_histogram(REPLY("[1000,\"100\"],[1010,\"98\"],[1020,\"92\"]", ""),
+                   REPLY("[1000,\"10\"],[1010,\"11\"],[1020,\"14\"]", ""));
+    assert_int_equal(archive_survey(archive).restarts, 0);
+    assert_near(whole(20).named[0].level.mean, -2, EXACT);
+}
+
+static void restarts_a_histograms_sum_with_its_own_count(void **state)
+{
+    (void)state;
+    take_histogram(
+        REPLY("[1000,\"-500\"],[1010,\"-3\"],[1020,\"-9\"]", "[1000,\"-50\"],[1010,\"-56\"]"),
+        REPLY("[1000,\"100\"],[1010,\"1\"],[1020,\"3\"]", "[1000,\"7\"],[1010,\"9\"]"));
+    assert_int_equal(archive_survey(archive).restarts, 1);
+    assert_near(whole(20).named[0].level.mean, -3, EXACT);
+}
+
 static void leaves_a_gap_where_prometheus_missed_a_replica(void **state)
 {
     (void)state;
@@ -268,6 +296,8 @@ int main(void)
         TEST(lets_a_users_name_replace_ours),
         TEST(reads_once_a_period_at_every_phase),
         TEST(adds_counters_that_prometheus_scraped_at_different_times),
+        TEST(lets_a_histograms_sum_fall_with_values_below_zero),
+        TEST(restarts_a_histograms_sum_with_its_own_count),
         TEST(leaves_a_gap_where_prometheus_missed_a_replica),
         TEST(starts_a_late_counter_at_zero_only_on_a_server_that_was_there),
         TEST(neither_counts_nor_awaits_a_server_that_left_before_the_run),
