@@ -140,6 +140,9 @@ enum exit_code master_run(const struct plan *plan, const struct master_config *c
     const char *record_path = journal_written_path(&master.run.journal.record);
     if (!result) {
         console_error("%s", error.message);
+        if (config->failure) {
+            *config->failure = error;
+        }
     } else if (publish_result(result, settings, &outputs, record_path) && has_journal) {
         code = result_exit_code(result, config->max_error_rate);
         explain_exit_code(result, code, config->max_error_rate);

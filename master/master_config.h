@@ -131,6 +131,7 @@ struct master_config {
     bool has_only_fixed_users;
     struct workload_facts workload;
     struct audience *audience; /* borrowed; NULL for none */
+    struct error *failure;     /* if set, gets the error that left the run without a result */
 };
 
 #endif

@@ -1,6 +1,7 @@
 #include "cli/compat/compat.h"
 
 #include "cli/commands.h"
+#include "cli/compat/native_flags.h"
 #include "cli/compat/own_options.h"
 #include "cli/options/spelling.h"
 #include "common/base/console.h"
@@ -63,7 +64,11 @@ static enum exit_code run_test(const struct dialect *dialect, const struct optio
     settings->master.audience = dialect->open(&stand_in, &error);
     enum exit_code code = EXIT_CODE_USAGE;
     if (settings->master.audience) {
+        struct error failure = {0};
+        settings->master.failure = &failure;
         code = master_command(native);
+        settings->master.failure = NULL;
+        native_flags_explain(failure.message, arguments, native);
         dialect->close(settings->master.audience);
     } else {
         console_error("%s", error.message);

@@ -64,8 +64,10 @@ static json_t *ask_with(struct translation *translation, struct options *native,
         json_decref(answer.entries);
         answer.entries = NULL;
         translation->failure_code = EXIT_CODE_COULD_NOT_START;
-        error_set(error, "cannot learn the model from %s: %s", caller_show_url(urls.items[0]).text,
-                  answer.failure.message);
+        error_set(
+            error,
+            "cannot learn the model from %s: %s. Check that address, and that the server is up",
+            caller_show_url(urls.items[0]).text, answer.failure.message);
     }
     text_list_free(&urls);
     return answer.entries;

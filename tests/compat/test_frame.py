@@ -40,6 +40,30 @@ def test_local_workers_write_a_result_and_a_record(lab, stand_in):
     assert read(lab, "again.json") == result
 
 
+@pytest.mark.parametrize(
+    ("program", "meanings"),
+    [
+        ("gke", ["-H is --host", "--ready-check-timeout is --native ready-check-timeout=VALUE"]),
+        ("vllm", ["-H is --base-url", "--ready-check-timeout is --ready-check-timeout-sec"]),
+        ("locust", ["--ready-check-timeout is --native ready-check-timeout=VALUE"]),
+    ],
+)
+def test_an_error_of_the_run_is_put_in_the_programs_flags(lab, program, meanings):
+    save_word_tokenizer(lab.folder / "words")
+    save_sharegpt(lab.folder / "talk.json", [(10 + i, 5 + i) for i in range(20)])
+    command = COMMANDS[program].format(url=f"http://127.0.0.1:{lab.closed_port()}")
+    stderr = compat(lab, command).wait(5).stderr
+    assert "cannot reach the server" in stderr
+    notes = [line for line in stderr.splitlines() if line.startswith("Note: here")]
+    assert notes == [f"Note: here, {meaning}." for meaning in meanings]
+
+
+def test_a_model_list_out_of_reach_has_a_remedy(lab):
+    url = f"http://127.0.0.1:{lab.closed_port()}"
+    stderr = compat(lab, f"vllm --base-url {url} --skip-tokenizer-init").wait(5).stderr
+    assert f"{url}/v1/models" in stderr and "Check that address" in stderr
+
+
 def test_it_waits_for_workers_that_are_started_apart(lab, stand_in):
     sim, command = stand_in
     cluster = "--expect-workers 2 --master-bind-host 127.0.0.1 --master-bind-port 0"
