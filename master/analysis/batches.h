@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "common/stats/packed_stats.h"
 #include "common/stats/series.h"
-#include "common/stats/stats.h"
 
 /* A window cut into runs of intervals, whose scatter tells how sure its figures are. They double in
  * length as it grows, so memory does not. Functions that can fail do so only if memory runs out.
@@ -14,6 +14,7 @@
 
 struct batches {
     struct stats items[BATCHES_MAX];
+    struct packed_stats added[BATCHES_MAX]; /* not yet in the items */
     int doublings;
 };
 
@@ -31,6 +32,9 @@ bool batches_reach(struct batches *batches, int64_t intervals);
 /* `offset` counts intervals from the start of the window. Labelled series are left out. */
 bool batches_add(struct batches *batches, const struct catalog *catalog, int64_t offset,
                  const struct stats *stats);
+
+/* Brings what was added into the items. */
+bool batches_unpack(struct batches *batches);
 
 /* Into empty ones. */
 bool batches_copy(struct batches *into, const struct batches *from);

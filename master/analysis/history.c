@@ -2,23 +2,11 @@
 
 #include <stdlib.h>
 
-/* Late pieces pile up to twice a cell's packed size and this much, and are then merged. */
-#define LOOSE_BYTES 2048
-
-/* Pieces, each a head and then its two sets of counts. */
-struct cell {
-    struct buffer pieces;
-    size_t packed_size;
-};
-
-struct piece_head {
-    struct moments moments;
-    size_t sizes[2];
-};
+#include "common/stats/packed_stats.h"
 
 struct history_column {
     size_t series;
-    struct cell *cells;
+    struct packed_stats *cells; /* each holds only series 0 */
     size_t capacity;
     struct histogram *open; /* more of the newest slice, where nearly all samples go */
     size_t open_slice;
@@ -38,7 +26,7 @@ void history_free(struct history *history)
     for (size_t at = 0; at < history->count; at++) {
         struct history_column *column = &history->columns[at];
         for (size_t i = 0; i < column->capacity; i++) {
-            buffer_free(&column->cells[i].pieces);
+            packed_stats_free(&column->cells[i]);
         }
         free(column->cells);
         histogram_destroy(&column->open);
@@ -55,61 +43,11 @@ bool history_keeps(const struct catalog *catalog, size_t series)
             catalog_key(catalog, series)->kind == SERIES_HISTOGRAM);
 }
 
-static bool unpack(const struct cell *cell, struct histogram *into)
-{
-    bool ok = !cell->pieces.failed;
-    for (size_t at = 0; ok && at < cell->pieces.size;) {
-        struct piece_head head;
-        memcpy(&head, cell->pieces.data + at, sizeof head);
-        const char *counts = cell->pieces.data + at + sizeof head;
-        ok = histogram_merge_encoded(into, &head.moments, (struct span){counts, head.sizes[0]},
-                                     (struct span){counts + head.sizes[0], head.sizes[1]});
-        at += sizeof head + head.sizes[0] + head.sizes[1];
-    }
-    return ok;
-}
-
-static bool append_piece(struct buffer *pieces, const struct histogram *histogram)
-{
-    struct piece_head head = {.moments = *histogram_moments(histogram)};
-    size_t head_at = pieces->size;
-    buffer_append(pieces, &head, sizeof head);
-    for (int sign = HISTOGRAM_POSITIVE; sign <= HISTOGRAM_NEGATIVE; sign++) {
-        size_t before = pieces->size;
-        histogram_write_counts(histogram, (enum histogram_sign)sign, pieces);
-        head.sizes[sign] = pieces->size - before;
-    }
-    if (!pieces->failed) {
-        memcpy(pieces->data + head_at, &head, sizeof head);
-    }
-    return !pieces->failed;
-}
-
-static bool pack_if_loose(struct cell *cell)
-{
-    if (cell->pieces.size <= 2 * cell->packed_size + LOOSE_BYTES) {
-        return !cell->pieces.failed;
-    }
-    struct histogram *all = histogram_new();
-    bool ok = all && unpack(cell, all);
-    buffer_free(&cell->pieces);
-    ok = ok && append_piece(&cell->pieces, all);
-    cell->packed_size = cell->pieces.size;
-    histogram_destroy(&all);
-    return ok;
-}
-
 static bool add_piece(struct history_column *column, size_t slice,
                       const struct histogram *histogram)
 {
-    if (!array_reserve(&column->cells, &column->capacity, slice + 1, sizeof *column->cells)) {
-        return false;
-    }
-    struct cell *cell = &column->cells[slice];
-    bool is_first = cell->pieces.size == 0;
-    bool ok = append_piece(&cell->pieces, histogram);
-    cell->packed_size = is_first ? cell->pieces.size : cell->packed_size;
-    return ok && pack_if_loose(cell);
+    return array_reserve(&column->cells, &column->capacity, slice + 1, sizeof *column->cells) &&
+           packed_stats_add_histogram(&column->cells[slice], 0, histogram);
 }
 
 static bool close_slice(struct history_column *column)
@@ -124,16 +62,7 @@ static bool halve(struct history_column *column)
     bool ok = true;
     column->open_slice /= 2;
     for (size_t i = 1; i < column->capacity; i++) {
-        struct cell *from = &column->cells[i];
-        struct cell *into = &column->cells[i / 2];
-        if (i % 2 == 0) {
-            *into = *from;
-        } else {
-            buffer_append(&into->pieces, buffer_text(&from->pieces), from->pieces.size);
-            ok &= pack_if_loose(into);
-            buffer_free(&from->pieces);
-        }
-        *from = (struct cell){0};
+        ok &= packed_stats_absorb(&column->cells[i / 2], &column->cells[i]);
     }
     return ok;
 }
@@ -199,11 +128,15 @@ bool history_add(struct history *history, const struct catalog *catalog,
 struct histogram *history_slice(const struct history *history, size_t series, size_t slice)
 {
     const struct history_column *column = find_column(history, series);
-    struct histogram *all = histogram_new();
-    if (all && column &&
-        ((slice < column->capacity && !unpack(&column->cells[slice], all)) ||
-         (column->open && slice == column->open_slice && !histogram_merge(all, column->open)))) {
-        histogram_destroy(&all);
+    struct stats unpacked = {0};
+    struct histogram *all = stats_open_histogram(&unpacked, 0);
+    bool has_cell = column && slice < column->capacity;
+    bool is_open = column && column->open && slice == column->open_slice;
+    bool ok = all && (!has_cell || packed_stats_unpack(&column->cells[slice], &unpacked)) &&
+              (!is_open || histogram_merge(all, column->open));
+    if (ok) {
+        unpacked.cells[0].histogram = NULL;
     }
-    return all;
+    stats_free(&unpacked);
+    return ok ? all : NULL;
 }

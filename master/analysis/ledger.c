@@ -1,5 +1,8 @@
 #include "master/analysis/ledger.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "common/base/util.h"
 
 void ledger_free(struct ledger *ledger)
@@ -11,7 +14,12 @@ void ledger_free(struct ledger *ledger)
         stats_free(&ledger->stages[i]);
     }
     timeline_free(&ledger->timeline);
-    interval_list_free(&ledger->undecided);
+    for (size_t i = 0; i < ledger->undecided_count; i++) {
+        packed_stats_free(&ledger->undecided[i]);
+    }
+    free(ledger->undecided);
+    ledger->undecided = NULL;
+    ledger->undecided_count = ledger->undecided_capacity = 0;
 }
 
 static bool file_in_stage(struct ledger *ledger, const struct interval *interval)
@@ -45,8 +53,23 @@ bool ledger_add(struct ledger *ledger, const struct interval *interval)
     if (interval->number < ledger->decided_until) {
         return file_decided(ledger, interval);
     }
-    struct interval *kept = interval_list_open(&ledger->undecided, interval->number);
-    return kept && stats_merge(&kept->stats, &interval->stats);
+    size_t at = (size_t)(interval->number - ledger->decided_until);
+    if (!array_reserve(&ledger->undecided, &ledger->undecided_capacity, at + 1,
+                       sizeof *ledger->undecided)) {
+        return false;
+    }
+    ledger->undecided_count = at < ledger->undecided_count ? ledger->undecided_count : at + 1;
+    return packed_stats_add(&ledger->undecided[at], &interval->stats, NULL, NULL);
+}
+
+static bool is_undecided(const struct ledger *ledger, int64_t number)
+{
+    return number - ledger->decided_until < (int64_t)ledger->undecided_count;
+}
+
+static bool unpack_undecided(const struct ledger *ledger, int64_t number, struct stats *into)
+{
+    return packed_stats_unpack(&ledger->undecided[number - ledger->decided_until], into);
 }
 
 void ledger_begin_steady(struct ledger *ledger, int64_t from)
@@ -66,10 +89,9 @@ bool ledger_preview_steady(const struct ledger *ledger, int64_t from, int64_t un
                            struct stats *out)
 {
     bool ok = stats_merge(out, &ledger->steady);
-    for (size_t i = 0; ok && i < ledger->undecided.count; i++) {
-        const struct interval *interval = &ledger->undecided.items[i];
-        ok = interval->number < from || interval->number >= until ||
-             stats_merge(out, &interval->stats);
+    for (int64_t number = max_i64(from, ledger->decided_until);
+         ok && number < until && is_undecided(ledger, number); number++) {
+        ok = unpack_undecided(ledger, number, out);
     }
     return ok;
 }
@@ -78,23 +100,34 @@ bool ledger_preview_batches(const struct ledger *ledger, int64_t from, int64_t u
                             struct batches *out)
 {
     bool ok = batches_copy(out, &ledger->batches) && batches_reach(out, until - from);
-    for (size_t i = 0; ok && i < ledger->undecided.count; i++) {
-        const struct interval *interval = &ledger->undecided.items[i];
-        ok = interval->number < from || interval->number >= until ||
-             batches_add(out, ledger->catalog, interval->number - from, &interval->stats);
+    for (int64_t number = max_i64(from, ledger->decided_until);
+         ok && number < until && is_undecided(ledger, number); number++) {
+        struct stats stats = {0};
+        ok = unpack_undecided(ledger, number, &stats) &&
+             batches_add(out, ledger->catalog, number - from, &stats);
+        stats_free(&stats);
     }
-    return ok;
+    return ok && batches_unpack(out);
 }
 
 bool ledger_decide(struct ledger *ledger, int64_t until)
 {
-    struct interval_list *undecided = &ledger->undecided;
     size_t count = 0;
     bool merged = true;
-    for (; count < undecided->count && undecided->items[count].number < until; count++) {
-        merged &= file_decided(ledger, &undecided->items[count]);
+    for (int64_t number = ledger->decided_until; number < until && is_undecided(ledger, number);
+         number++) {
+        struct interval interval = {.number = number};
+        merged &=
+            unpack_undecided(ledger, number, &interval.stats) && file_decided(ledger, &interval);
+        stats_free(&interval.stats);
+        packed_stats_free(&ledger->undecided[count++]);
     }
-    interval_list_drop(undecided, count);
+    if (count > 0) {
+        size_t left = ledger->undecided_count - count;
+        memmove(ledger->undecided, ledger->undecided + count, left * sizeof *ledger->undecided);
+        memset(ledger->undecided + left, 0, count * sizeof *ledger->undecided);
+        ledger->undecided_count = left;
+    }
     ledger->decided_until = max_i64(ledger->decided_until, until);
     return merged;
 }

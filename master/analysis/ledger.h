@@ -21,7 +21,9 @@ struct ledger {
     const struct plan *plan; /* for its stages; may be NULL */
     struct stats stages[PLAN_MAX_STAGES];
     struct timeline timeline;
-    struct interval_list undecided;
+    struct packed_stats *undecided; /* one for each interval from `decided_until` on */
+    size_t undecided_count;
+    size_t undecided_capacity;
     int64_t decided_until;
     bool has_steady;
     int64_t steady_from;

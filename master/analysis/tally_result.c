@@ -41,7 +41,8 @@ static bool conclude_steady_state(struct tally *tally, int64_t end, struct resul
     }
     tally_keep_window(tally);
     if (!ledger_decide(ledger, end) ||
-        !batches_reach(&ledger->batches, end - ledger->steady_from)) {
+        !batches_reach(&ledger->batches, end - ledger->steady_from) ||
+        !batches_unpack(&ledger->batches)) {
         return false;
     }
     result->steady_state =

@@ -87,6 +87,7 @@ class Throng(Client):
     # Users that start at the rate of a load of streams go on to send that same load.
     as_users: bool = False
     prompt_tokens: int | None = None
+    steady_state: str = "off"
     unstreamed_share: float = 0.0
 
     def version(self, rig: Rig) -> str:
@@ -109,7 +110,7 @@ class Throng(Client):
             *self.load_flags(load),
             *(["--num-requests", load.requests] if load.requests else []),
             *(["--cacert", "ca.pem"] if self.uses_tls else []),
-            *("--steady-state", "off", "-q", "--json", "result.json", *self.flags),
+            *("--steady-state", self.steady_state, "-q", "--json", "result.json", *self.flags),
         ]
 
     def report(self, folder: Path) -> Report:

@@ -19,7 +19,9 @@ MOST_GROWTH_PERCENT = 5.0
 def is_flat(minutes: int) -> bool:
     load = replace(THOUSAND, window_s=60 * minutes + 10)
     sizes_mb = []
-    with started(make_rig(load.streams), Throng(), load, load.gap_s, keeps_log=False) as run:
+    # The default, for which the master keeps the latest seconds apart.
+    client = Throng(steady_state="auto")
+    with started(make_rig(load.streams), client, load, load.gap_s, keeps_log=False) as run:
         for minute in range(1, minutes + 1):
             window = run.measure(60)
             if abs(window.requests_per_s / load.requests_per_s - 1) > RATE_TOLERANCE:

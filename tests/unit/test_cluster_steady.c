@@ -171,7 +171,7 @@ static void a_growing_queue_is_named_and_memory_stays_bounded(void **state)
         const struct ledger *ledger = &rig->coordinator->tally.ledger;
         for (int at_s = 50; at_s < 1500; at_s += 50) {
             rig_run_until(rig, at_s);
-            assert_in_range(ledger->undecided.count, 0, overloaded || at_s < 300 ? 125 : 2);
+            assert_in_range(ledger->undecided_count, 0, overloaded || at_s < 300 ? 125 : 2);
             assert_true(at_s <= 125 || !ledger->timeline.rows[at_s - 125].levels);
         }
         const struct result *result = rig_result(rig);
