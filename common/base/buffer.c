@@ -22,6 +22,15 @@ void buffer_clear(struct buffer *buffer)
     }
 }
 
+void buffer_shrink(struct buffer *buffer)
+{
+    char *data = buffer->data ? realloc(buffer->data, buffer->size + 1) : NULL;
+    if (data) {
+        buffer->data = data;
+        buffer->capacity = buffer->size + 1;
+    }
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t extra)
 {
     if (buffer->failed || extra > SIZE_MAX / 4 - buffer->size) {

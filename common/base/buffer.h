@@ -22,6 +22,9 @@ void buffer_free(struct buffer *buffer);
 /* Empties it and forgets a failure, but keeps the memory. */
 void buffer_clear(struct buffer *buffer);
 
+/* Gives back the spare room, if it can. */
+void buffer_shrink(struct buffer *buffer);
+
 /* Room for `extra` more bytes at data + size, or NULL. Follow with buffer_commit. */
 char *buffer_reserve(struct buffer *buffer, size_t extra);
 void buffer_commit(struct buffer *buffer, size_t written);

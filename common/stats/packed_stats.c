@@ -68,14 +68,8 @@ bool packed_stats_unpack(const struct packed_stats *packed, struct stats *into)
     return ok;
 }
 
-static bool merge_if_loose(struct packed_stats *packed)
+static void merge_pieces(struct packed_stats *packed)
 {
-    if (packed->merged_size == 0) {
-        packed->merged_size = packed->pieces.size;
-    }
-    if (packed->pieces.size <= 2 * packed->merged_size + LOOSE_BYTES) {
-        return !packed->pieces.failed;
-    }
     struct stats all = {0};
     bool ok = packed_stats_unpack(packed, &all);
     packed_stats_free(packed);
@@ -83,8 +77,18 @@ static bool merge_if_loose(struct packed_stats *packed)
         append_series(&packed->pieces, &all, series);
     }
     stats_free(&all);
-    packed->merged_size = packed->pieces.size;
     packed->pieces.failed |= !ok;
+}
+
+static bool tighten(struct packed_stats *packed)
+{
+    if (packed->merged_size > 0 && packed->pieces.size > 2 * packed->merged_size + LOOSE_BYTES) {
+        merge_pieces(packed);
+    }
+    if (packed->merged_size == 0) {
+        packed->merged_size = packed->pieces.size;
+    }
+    buffer_shrink(&packed->pieces);
     return !packed->pieces.failed;
 }
 
@@ -96,14 +100,14 @@ bool packed_stats_add(struct packed_stats *packed, const struct stats *stats,
             append_series(&packed->pieces, stats, series);
         }
     }
-    return merge_if_loose(packed);
+    return tighten(packed);
 }
 
 bool packed_stats_add_histogram(struct packed_stats *packed, size_t series,
                                 const struct histogram *histogram)
 {
     append_histogram(&packed->pieces, series, histogram);
-    return merge_if_loose(packed);
+    return tighten(packed);
 }
 
 bool packed_stats_absorb(struct packed_stats *into, struct packed_stats *from)
@@ -117,5 +121,5 @@ bool packed_stats_absorb(struct packed_stats *into, struct packed_stats *from)
         into->pieces.failed |= from->pieces.failed;
         packed_stats_free(from);
     }
-    return merge_if_loose(into);
+    return tighten(into);
 }

@@ -53,7 +53,7 @@ static void loses_nothing_and_stays_small_however_often_it_is_added_to(void **st
         struct stats stats = some_stats(&random);
         struct packed_stats *half = &halves[random_below(&random, 2)];
         require(packed_stats_add(half, &stats, NULL, NULL) && stats_merge(&expected, &stats));
-        assert_in_range(half->pieces.size, 0, 4096);
+        assert_in_range(half->pieces.capacity, 0, 4096);
         stats_free(&stats);
     }
     require(packed_stats_absorb(&halves[0], &halves[1]));
