@@ -193,12 +193,14 @@ def test_keeps_fixed_timing_and_records_it(start):
 
 def test_records_gaps_as_written_and_not_as_planned(start):
     sim = start("--ttft", "0", "--itl", "100ms")
-    connection = sim.send(max_tokens=11, stream=True)
-    sim.stats(in_flight=1)
+    response = sim.post(max_tokens=11, stream=True)
+    # A pause before the first token is on record would be no gap.
+    assert b'"text":" ' in response.readline()
+    assert sim.stats()["ttft_ms"]["count"] == 1
     sim.process.send_signal(signal.SIGSTOP)
     time.sleep(2)
     sim.process.send_signal(signal.SIGCONT)
-    connection.getresponse().read()
+    response.read()
     assert sim.post(max_tokens=2).status == 200
     itl = sim.stats()["itl_ms"]
     assert itl["count"] == 10 and itl["p99"] > 1900
