@@ -306,8 +306,8 @@ def test_holds_back_what_the_real_server_holds_back(start):
         sim = start("--provider", provider, "--ttft", "1h")
         connection = sim.send(CHAT, stream=True)
         sim.stats(in_flight=1)
-        connection.sock.setblocking(False)
         if head_waits:
+            connection.sock.setblocking(False)
             with pytest.raises(BlockingIOError):
                 connection.sock.recv(1)
         else:
